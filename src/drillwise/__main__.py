@@ -1,0 +1,3 @@
+from drillwise.cli import main
+
+main()

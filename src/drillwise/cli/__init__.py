@@ -1,0 +1,40 @@
+"""The command line: arguments in, a job called, a summary out.
+
+Commands import their job when they run, which keeps `--help` quick.
+"""
+
+import io
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+
+import typer
+
+from drillwise.errors import InputError
+
+COMMANDS = (
+    *("demo", "run", "serve", "check", "grade"),
+    *("train", "predict", "plan", "evaluate", "experiments"),
+)
+
+app = typer.Typer(
+    help="Forecast trainees' results, see who is likely to fail, and plan their weekly hours.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # they would print local variables, and so personal data
+)
+app.callback()(lambda: None)
+for name in COMMANDS:
+    if find_spec(f"drillwise.cli.{name}"):
+        app.command()(getattr(import_module(f"drillwise.cli.{name}"), name))
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A Windows pipe in a Western code page cannot hold Chinese names.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app()
+    except (InputError, OSError) as error:
+        print(error, file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,18 @@
+"""The one error that users are meant to see."""
+
+from drillwise.language import _
+
+
+class InputError(ValueError):
+    """Input that cannot be used. The message gives the cause, the place and what to do.
+
+    It is translated when shown, since the language may be known only after it is raised.
+    """
+
+    def __init__(self, english: str, /, **values: object) -> None:
+        super().__init__(english)
+        self.english = english
+        self.values = values
+
+    def __str__(self) -> str:
+        return _(self.english, **self.values)

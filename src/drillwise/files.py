@@ -1,0 +1,91 @@
+"""Outputs appear whole or not at all, and never in place of a user's file."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from drillwise.errors import InputError
+
+OUTPUT_MARK = ".drillwise-output"
+"""Marks an output folder, and lists the files in it that drillwise wrote."""
+
+TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"})
+
+
+def is_output_folder(folder: Path) -> bool:
+    return (folder / OUTPUT_MARK).is_file()
+
+
+@contextmanager
+def atomic_file(path: Path) -> Iterator[Path]:
+    """Yield a draft's path; the draft becomes `path` if the block ends well."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = _draft_in(path.parent)
+    try:
+        yield draft
+        _flush(draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def output_folder(out: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
+    """Yield an empty draft folder, whose files move into `out` once all are written."""
+    refuse_unless_free(out, inputs)
+    draft = _draft_in(out)
+    draft.mkdir(parents=True)
+    try:
+        yield draft
+        _publish(draft, out)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def refuse_unless_free(out: Path, inputs: Iterable[Path] = ()) -> None:
+    """Long jobs call this first, so that a bad `out` costs no waiting."""
+    for source in inputs:
+        if out.resolve() == (source if source.is_dir() else source.parent).resolve():
+            raise InputError("{out} holds the input. Choose another output folder.", out=out)
+    if out.exists() and not out.is_dir():
+        raise InputError("{out} is a file. Choose a folder for the output.", out=out)
+    if out.is_dir() and not is_output_folder(out):
+        _refuse_foreign(path for path in out.iterdir() if path.suffix.lower() in TABLE_SUFFIXES)
+
+
+def _refuse_foreign(paths: Iterable[Path]) -> None:
+    for path in paths:
+        raise InputError(
+            "{path} was not written by drillwise. Choose a new or empty output folder.", path=path
+        )
+
+
+def _publish(draft: Path, out: Path) -> None:
+    mark = out / OUTPUT_MARK
+    old = set(mark.read_text(encoding="utf-8").splitlines()) if mark.exists() else set()
+    new = {path.relative_to(draft).as_posix() for path in draft.rglob("*") if path.is_file()}
+    _refuse_foreign(out / name for name in sorted(new - old) if (out / name).exists())
+    for name in new:
+        _flush(draft / name)
+    with atomic_file(mark) as listing:
+        listing.write_text("\n".join(sorted(old | new)), encoding="utf-8")
+    for name in new:
+        (out / name).parent.mkdir(parents=True, exist_ok=True)
+        (draft / name).replace(out / name)
+    # A page left from an earlier run, for a unit that is gone, would pass for a current one.
+    for folder in filter(Path.is_dir, draft.iterdir()):
+        for path in list((out / folder.name).rglob("*")):
+            if path.relative_to(out).as_posix() in old - new:
+                path.unlink()
+
+
+def _draft_in(folder: Path) -> Path:
+    return folder / f".draft-{uuid.uuid4().hex}"
+
+
+def _flush(path: Path) -> None:
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())

@@ -1,0 +1,22 @@
+"""What a model answers."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from drillwise.forecasting.distribution import Distribution, Indices
+
+REASONS = ("typical", "own_results", "related_subjects", "other")
+"""They add up to `predicted`, in the subject's unit."""
+
+
+@dataclass(frozen=True)
+class Forecasts:
+    """A row per query, in the queries' order."""
+
+    table: pl.DataFrame
+    """trainee, subject, date, predicted, low, high, no_history, and the REASONS."""
+    distribution: Distribution
+
+    def take(self, rows: Indices) -> "Forecasts":
+        return Forecasts(self.table[rows], self.distribution.take(rows))

@@ -1,0 +1,96 @@
+"""The tidy tables and their columns.
+
+Every column listed here is always present, null where the input has nothing. Any other column
+is an attribute, of type Float64 or String. drillwise's own bookkeeping starts with `_`.
+"""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from drillwise.language import Language
+
+MEASURED = "measured"
+STATUSES = (MEASURED, "absent", "exempt", "unfinished", "pending")
+DATE = pl.Datetime("us")
+
+SOURCE = pl.Schema({"_file": pl.String(), "_sheet": pl.String(), "_cell": pl.String()})
+
+TRAINEES = pl.Schema(
+    {
+        "trainee": pl.String(),
+        "name": pl.String(),
+        "sex": pl.String(),  # "M" or "F"
+        "birth_date": pl.Date(),
+        "age": pl.Float64(),
+        "enrolment_year": pl.Float64(),
+        "study_year": pl.Float64(),
+        "height_cm": pl.Float64(),
+        "weight_kg": pl.Float64(),
+        "unit": pl.String(),
+        "category": pl.String(),
+    }
+)
+SUBJECTS = pl.Schema(
+    {
+        "subject": pl.String(),  # as outputs show it: the name, where there is a code too
+        "_code": pl.String(),
+        "type": pl.String(),
+        "unit": pl.String(),  # "s" for every time
+        "better": pl.String(),  # "higher", "lower", or null where unknown
+        "pass_mark": pl.Float64(),
+        "minimum": pl.Float64(),
+        "maximum": pl.Float64(),
+        "_scale": pl.List(pl.String()),  # grade words, worst first; a score is an index into them
+    }
+)
+RESULTS = pl.Schema(
+    {
+        "trainee": pl.String(),
+        "subject": pl.String(),
+        "score": pl.Float64(),  # null unless measured
+        "date": DATE,
+        "round": pl.String(),  # never null
+        "status": pl.String(),
+        "place": pl.String(),
+        "examiner": pl.String(),
+        "grade": pl.String(),
+        "comment": pl.String(),
+        "height_cm": pl.Float64(),
+        "weight_kg": pl.Float64(),
+        "_round_order": pl.Int32(),  # 0 for the earliest round
+        "_recorded_points": pl.Float64(),
+        "_set_aside": pl.Boolean(),  # impossible, so kept from training and forecasts
+        **SOURCE,
+    }
+)
+TRAINING = pl.Schema(
+    {"trainee": pl.String(), "subject": pl.String(), "date": DATE, "hours": pl.Float64()}
+)
+PROBLEMS = pl.Schema(
+    {
+        "file": pl.String(),
+        "sheet": pl.String(),
+        "cell": pl.String(),
+        "value": pl.String(),
+        "cause": pl.String(),  # English, translated when shown; so is the advice
+        "advice": pl.String(),
+    }
+)
+
+
+@dataclass(frozen=True)
+class Records:
+    """Every trainee and subject in `results` and `training` has a row in its own table."""
+
+    trainees: pl.DataFrame
+    subjects: pl.DataFrame
+    results: pl.DataFrame
+    training: pl.DataFrame
+    problems: pl.DataFrame
+    language: Language = "en"
+
+    @property
+    def usable(self) -> pl.DataFrame:
+        """The results to learn from."""
+        return self.results.filter((pl.col("status") == MEASURED) & ~pl.col("_set_aside"))

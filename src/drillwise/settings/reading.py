@@ -1,0 +1,7 @@
+"""What the user says about their files."""
+
+from drillwise.settings.section import Section
+
+
+class ReadingSettings(Section):
+    pass

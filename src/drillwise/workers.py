@@ -1,0 +1,47 @@
+"""Independent pieces of work, in this process or on a Dask cluster."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+from drillwise.errors import InputError
+
+Piece = TypeVar("Piece")
+Answer = TypeVar("Answer")
+
+_cluster: ContextVar[Executor | None] = ContextVar("cluster", default=None)
+
+
+def spread(work: Callable[[Piece], Answer], pieces: Iterable[Piece]) -> Iterator[Answer]:
+    """`map`, on the cluster if there is one.
+
+    Pieces may leave this machine, so they hold numbers and codes, never names or ids.
+    """
+    cluster = _cluster.get()
+    return cluster.map(work, pieces) if cluster else map(work, pieces)
+
+
+@contextmanager
+def using_cluster(address: str | None) -> Iterator[None]:
+    """Within this block, `spread` runs on the Dask scheduler at `address`, if one is given."""
+    if address is None:
+        yield
+        return
+    try:
+        from distributed import Client
+
+        client = Client(address, set_as_default=False)
+    except ImportError as error:
+        raise InputError('A cluster needs the extra: pip install ".[cluster]"') from error
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(
+            "The cluster at {address} cannot be reached: {cause}", address=address, cause=error
+        ) from error
+    with client:
+        token = _cluster.set(client.get_executor(pure=False))
+        try:
+            yield
+        finally:
+            _cluster.reset(token)
