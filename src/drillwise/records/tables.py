@@ -89,8 +89,48 @@ class Records:
     training: pl.DataFrame
     problems: pl.DataFrame
     language: Language = "en"
+    trusted: frozenset[str] = frozenset()
+    """Columns that the user has declared attributes, whatever their names suggest."""
 
     @property
     def usable(self) -> pl.DataFrame:
         """The results to learn from."""
         return self.results.filter((pl.col("status") == MEASURED) & ~pl.col("_set_aside"))
+
+
+def conform(table: pl.DataFrame | None, schema: pl.Schema) -> pl.DataFrame:
+    """The table with all the schema's columns in their types, and then its attributes."""
+    if table is None:
+        return schema.to_frame()
+    given = table.schema
+    attributes = {
+        name: pl.Float64() if dtype.is_numeric() else pl.String()
+        for name, dtype in given.items()
+        if name not in schema and not name.startswith("_")
+    }
+    wanted = {**schema, **attributes}
+    typed = table.with_columns(
+        _typed(name, given.get(name), dtype)
+        for name, dtype in wanted.items()
+        if given.get(name) != dtype or dtype == pl.Float64
+    )
+    return typed.select(named(name) for name in {**wanted, **given})
+
+
+def named(name: str) -> pl.Expr:
+    """A column by its exact name: `pl.col` takes `*` and `^...$` for patterns."""
+    return pl.col(f"^{pl.escape_regex(name)}$" if name[:1] in "*^" else name)
+
+
+def _typed(name: str, given: pl.DataType | None, wanted: pl.DataType) -> pl.Expr:
+    if given is None:
+        return pl.lit(None, wanted).alias(name)
+    column = named(name)
+    if wanted == pl.Float64:
+        number = column.cast(wanted, strict=False)
+        return pl.when(number.is_finite()).then(number)
+    if wanted.is_temporal() and given == pl.String:
+        column = column.str.to_datetime(time_unit="us", strict=False)
+    if wanted == pl.String and given.is_float():
+        return column.cast(wanted).str.strip_suffix(".0")
+    return column.cast(wanted)

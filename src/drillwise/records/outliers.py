@@ -1,0 +1,149 @@
+"""Values that cannot be true. A poor result is not one of them: only absurd ones are."""
+
+import datetime
+
+import numpy as np
+import polars as pl
+
+from drillwise.language import later
+from drillwise.records.problems import Fault, describe_result
+
+OUT_OF_BOUNDS = Fault(
+    later("A result is outside its subject's minimum and maximum."),
+    later("It is set aside from forecasts. Correct the cell, or the subject's bounds."),
+)
+ABSURD = Fault(
+    later("A result is too far from all others to be true."),
+    later("It is set aside from forecasts. Correct the cell, or give the subject wider bounds."),
+)
+IMPLAUSIBLE = Fault(
+    later("An age, year, height or weight is not plausible."),
+    later("It is treated as blank. Correct the cell."),
+)
+
+PLAUSIBLE = {
+    "age": (2, 94),
+    "birth_year": (1915, 2100),
+    "birth_date": (datetime.date(1915, 1, 1), datetime.date(2100, 1, 1)),
+    "enrolment_year": (1940, 2100),
+    "study_year": (0, 20),
+    "height_cm": (70, 250),
+    "weight_kg": (10, 300),
+}
+FEWEST_TO_JUDGE = 5
+SAMPLE_PER_SUBJECT = 2000
+
+
+def implausible(name: str, values: pl.Series) -> pl.Series:
+    if name not in PLAUSIBLE or values.dtype == pl.String:
+        return pl.repeat(False, len(values), eager=True)
+    return ~values.is_between(*PLAUSIBLE[name]).fill_null(True)
+
+
+def set_aside(
+    results: pl.DataFrame, subjects: pl.DataFrame, subject_index: pl.Series
+) -> tuple[pl.Series, list[pl.DataFrame]]:
+    """Which results are impossible, and a problem for each.
+
+    `subject_index` gives each result's row in `subjects`.
+    """
+    scores = results["score"]
+    limits = _limits(scores, subjects, subject_index)
+    low, high = (limits[side].to_numpy()[subject_index.to_numpy()] for side in ("low", "high"))
+    values = scores.to_numpy()
+    rows = pl.Series(((values < low) | (values > high)).nonzero()[0])
+    score = pl.col("score")
+    suspects = (
+        results.select("trainee", "subject", "score", "status", "_file", "_sheet", "_cell")[rows]
+        .hstack(limits[subject_index.gather(rows)])
+        .with_columns(
+            row=rows,
+            outside=((score < pl.col("minimum")) | (score > pl.col("maximum"))).fill_null(False),
+        )
+    )
+    # Someone who is this far out again and again, by about as much, is really so.
+    own = score.abs().log()
+    habitual = (
+        (score.n_unique().over("trainee", "subject") > 1)
+        & ((own.max() - own.min()).over("trainee", "subject") < 0.5)
+        & (score / pl.col("median")).is_between(1 / 8, 8)
+    ).fill_null(False)
+    zero_is_true = (score == 0) & ~pl.col("timed")
+    suspects = suspects.filter(pl.col("outside") | ~(habitual | zero_is_true))
+    problems = [
+        OUT_OF_BOUNDS.in_rows(suspects.filter("outside"), describe_result()),
+        ABSURD.in_rows(suspects.filter(~pl.col("outside")), describe_result()),
+    ]
+    flags = pl.repeat(False, len(results), eager=True).scatter(suspects["row"], True)
+    return flags, problems
+
+
+def _limits(scores: pl.Series, subjects: pl.DataFrame, subject_index: pl.Series) -> pl.DataFrame:
+    """Each subject's lowest and highest believable result; a stated bound wins.
+
+    Distances are ratios to the 5th and 95th percentiles of the results other than zero, so that
+    neither a pile at zero nor a long tail narrows them.
+    """
+    score = pl.col("score")
+    positive = score.filter(score > 0)
+    spread = (
+        _sample(pl.DataFrame({"index": subject_index, "score": scores}), len(subjects))
+        .group_by("index")
+        .agg(
+            n=positive.len(),
+            floor=score.quantile(0.05, "higher"),
+            bottom=positive.quantile(0.05, "higher"),
+            median=positive.median(),
+            top=positive.quantile(0.95, "lower"),
+            whole=(score == score.round()).all(),
+        )
+    )
+    n, floor, bottom, median, top = map(pl.col, ("n", "floor", "bottom", "median", "top"))
+    doubt = pl.when(n < FEWEST_TO_JUDGE).then(None).when(n < 20).then(2).otherwise(1)
+    lower_is_better = (pl.col("better") == "lower").fill_null(False)
+    # A hold may last 0 s, so a time counts as a race only where it is not known to be a hold.
+    timed = ((pl.col("unit") == "s") & (pl.col("better").fill_null("lower") == "lower")).fill_null(
+        False
+    )
+    far_from_zero = (bottom > 100) & (pl.col("better").fill_null("lower") == "lower")
+    measured = pl.col("unit").is_in(["cm", "m", "ml"])
+    times_top = pl.max_horizontal(
+        pl.when(lower_is_better).then(5).otherwise(3), (top / median) ** 2
+    )
+    # Ratings reach 10 however low most of them are.
+    high = pl.max_horizontal(
+        top * times_top * doubt, pl.when(pl.col("whole") & (doubt > 0)).then(10)
+    )
+    low = (
+        pl.when((timed | far_from_zero) & (floor > 0) & (doubt > 0))
+        .then(bottom / pl.max_horizontal(2, (median / bottom) ** 5) / doubt)
+        .when(measured & (floor > median / 2) & (doubt > 0))
+        .then(bottom / 20)  # metres typed among centimetres
+        .when(pl.col("unit").is_in(["s", "reps"]))
+        .then(0)
+        .otherwise(pl.min_horizontal(floor, 0) - 3 * doubt * (top - pl.min_horizontal(floor, 0)))
+    )
+    on_scale = pl.col("_scale").is_not_null()
+    return (
+        subjects.select("unit", "better", "minimum", "maximum", "_scale")
+        .with_row_index("index")
+        .join(spread, on="index", how="left", maintain_order="left")
+        .select(
+            "minimum",
+            "maximum",
+            "median",
+            timed=timed,
+            low=pl.coalesce("minimum", pl.when(~on_scale).then(low)),
+            high=pl.coalesce("maximum", pl.when(~on_scale).then(high)),
+        )
+    )
+
+
+def _sample(table: pl.DataFrame, n_subjects: int) -> pl.DataFrame:
+    """Enough of each subject's rows for its percentiles."""
+    if len(table) <= 4 * SAMPLE_PER_SUBJECT * n_subjects:
+        return table.drop_nulls()
+    index = table["index"].to_numpy()
+    share = (SAMPLE_PER_SUBJECT / np.bincount(index).clip(1)).astype(np.float32)
+    chosen = np.random.default_rng(0).random(len(index), np.float32) < share[index]
+    return table[chosen.nonzero()[0]].drop_nulls()

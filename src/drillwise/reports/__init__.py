@@ -1,0 +1,1 @@
+"""Pages, charts, workbooks and CSV files."""
