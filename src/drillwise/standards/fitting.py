@@ -1,0 +1,95 @@
+"""Which tables and grade lines are meant for whom."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from drillwise.errors import InputError
+from drillwise.records import Records, values_on_day
+from drillwise.records.features import ON_THE_DAY
+from drillwise.records.vocabulary import folded, key
+from drillwise.standards.ladders import Flags, Indices
+from drillwise.standards.standard import Condition, GradeLine, Table
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Rows alike in all that the conditions ask about share a profile, which is judged once."""
+
+    profile: Indices
+    """(n_rows,)"""
+    possible: Flags
+    """(n_profiles, n_items): no condition of the item rules the profile out."""
+    lacks: Indices
+    """(n_profiles, n_items): an attribute that the item asks about and is blank; -1 for none."""
+    attributes: list[str]
+
+    @classmethod
+    def of(cls, records: Records, rows: pl.DataFrame, items: Sequence[Table | GradeLine]) -> Self:
+        attributes = sorted({each.attribute for item in items for each in item.conditions})
+        first, profile = np.zeros(1, np.intp), np.zeros(rows.height, np.intp)
+        if attributes:
+            facts = _facts(records, rows, attributes)
+            leader = facts.select(pl.int_range(pl.len()).alias("_row"), pl.all())
+            leaders = leader.select(pl.col("_row").min().over(attributes)).to_series()
+            first, profile = np.unique(leaders.to_numpy(), return_inverse=True)
+            facts = facts[first]
+
+        @cache
+        def judge(condition: Condition) -> tuple[Flags, Flags]:
+            values = facts[condition.attribute]
+            return _meets(values, condition), values.is_null().to_numpy()
+
+        possible = np.ones((len(first), len(items)), bool)
+        lacks = np.full(possible.shape, -1, np.int16)
+        for column, item in enumerate(items):
+            for condition in item.conditions:
+                met, blank = judge(condition)
+                possible[:, column] &= met | blank
+                lacks[blank, column] = attributes.index(condition.attribute)
+        return cls(profile, possible, lacks, attributes)
+
+    def first_among(self, items: Iterable[int]) -> tuple[Indices, Indices]:
+        """For each profile, the first item that may fit and what is lacking to be sure, or -1."""
+        columns = np.fromiter(items, np.intp)
+        chosen = columns[self.possible[:, columns].argmax(axis=1)]
+        profiles = np.arange(len(chosen))
+        found = self.possible[profiles, chosen]
+        return np.where(found, chosen, -1), np.where(found, self.lacks[profiles, chosen], -1)
+
+    def named(self, lacks: Indices) -> pl.Series:
+        return pl.Series("lacks", [*self.attributes, None], pl.String).gather(lacks)
+
+
+def _facts(records: Records, rows: pl.DataFrame, attributes: list[str]) -> pl.DataFrame:
+    """Each row's value of each attribute, on its day."""
+    columns = {key(name): name for name in records.trainees.columns}
+    if foreign := [name for name in attributes if name != "date" and key(name) not in columns]:
+        raise InputError(
+            "The standard has a column “{name}”, and the roster has none. "
+            "Add it to the roster, or correct the standard's header.",
+            name=foreign[0],
+        )
+    fixed = {name: columns[key(name)] for name in attributes if name not in (*ON_THE_DAY, "date")}
+    roster = records.trainees.select(_trainee="trainee", **fixed)
+    facts = rows.select(_trainee="trainee", date=pl.col("date").cast(pl.Date).cast(pl.Int32))
+    facts = facts.join(roster, on="_trainee", how="left", maintain_order="left")
+    if set(attributes) & set(ON_THE_DAY):
+        facts = facts.hstack(values_on_day(records, rows).select(ON_THE_DAY))
+        facts = facts.with_columns(pl.col("age").floor())
+    return facts.select(attributes)
+
+
+def _meets(values: pl.Series, condition: Condition) -> Flags:
+    numbers = values.cast(pl.Float64, strict=False).to_numpy()
+    met = np.zeros(len(values), bool)
+    if values.dtype == pl.String:
+        words = [word for word in values.drop_nulls().unique() if folded(word) in condition.words]
+        met |= values.is_in(words).fill_null(False).to_numpy()
+    for start, stop in condition.spans:
+        met |= (start <= numbers) & (numbers < stop)
+    return met

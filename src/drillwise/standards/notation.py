@@ -1,0 +1,119 @@
+"""How numbers, times, ranges and dates are written in a standard's cells."""
+
+import datetime
+import re
+from math import inf
+
+from drillwise.errors import InputError
+from drillwise.records.features import ON_THE_DAY
+from drillwise.records.vocabulary import folded, key
+from drillwise.standards.standard import Condition
+
+_NUMBER = r"[-+]?(?:\d+(?:[.,]\d+)*|\.\d+)"
+_CLOCK = r"(?:(\d+):)?(\d+)(?::|'|′|分)([0-5]\d(?:[.,]\d+)?)(?:\"|''|′′|秒)?"
+_RANGES = (
+    "(?P<low>.+?)(?:~|-|–|—|to|至|到)(?P<high>.+)",
+    "(?:≥|>=)(?P<low>.+)",
+    "(?:≤|<=|~|upto)(?P<high>.+)",
+    "(?P<low>.+?)(?:~|\\+|及?以上|andover)",
+    "(?P<high>.+?)(?:及?以下|andunder)",
+)
+_SEXES = {"m": "m male men man 男 男生 男性 男子", "f": "f female women woman 女 女生 女性 女子"}
+_YES = {"yes", "y", "true", "1", "是", "√"}
+_NO = {"no", "n", "false", "0", "否", "×"}
+
+
+def alternatives(text: str) -> list[str]:
+    return [part.strip() for part in re.split("[|｜;；、]", text) if part.strip()]
+
+
+def number(text: str) -> float | None:
+    text = _tight(text)
+    if not re.fullmatch(_NUMBER, text):
+        return None
+    grouped = re.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?", text)
+    text = text.replace(",", "" if grouped else ".")
+    return float(text) if text.count(".") < 2 and len(text) < 30 else None
+
+
+def amount(text: str) -> float:
+    """A number or percentage that is not negative."""
+    value = number(_tight(text).removesuffix("%"))
+    if value is None or value < 0:
+        raise InputError("“{text}” should be a number, 0 or more.", text=text)
+    return value / 100 if _tight(text).endswith("%") else value
+
+
+def yes(text: str) -> bool:
+    if key(text) not in _YES | _NO:
+        raise InputError("“{text}” should be yes or no.", text=text)
+    return key(text) in _YES
+
+
+def clock(text: str) -> tuple[int | None, int, float] | None:
+    """The hours, if written, minutes and seconds of 12:30, 12'30" or 1:02:30."""
+    if not (match := re.fullmatch(_CLOCK, _tight(text))):
+        return None
+    hours, minutes, seconds = match.groups()
+    return int(hours) if hours else None, int(minutes), float(seconds.replace(",", "."))
+
+
+def ends(text: str) -> tuple[str | None, str | None] | None:
+    """The two ends of a range such as 17~21, 62+ or 24以下; None for an open end."""
+    for pattern in _RANGES:
+        match = re.fullmatch(pattern, _tight(text).replace("岁", ""))
+        found = match.groupdict() if match else {}
+        if found and all(number(end) is not None or clock(end) for end in found.values()):
+            return found.get("low"), found.get("high")
+    return None
+
+
+def decimals(text: str | None) -> int:
+    match = re.search(r"(?:\.(\d+)|,(\d\d?))$", text or "")
+    return len(match[1] or match[2]) if match else 0
+
+
+def day(text: str) -> int:
+    """Days from 1970. Only year-first dates are taken, since 01/02/2026 has two readings."""
+    match = re.fullmatch(r"(\d{4})\D(\d\d?)\D(\d\d?)日?(?:t?0?0:00(?::00)?)?", _tight(text))
+    try:
+        date = datetime.date(*map(int, match.groups() if match else (0, 0, 0)))
+    except ValueError:
+        raise InputError("“{text}” should be a date such as 2026-09-01.", text=text) from None
+    return (date - datetime.date(1970, 1, 1)).days
+
+
+def condition(attribute: str, text: str) -> Condition:
+    words, spans = set(), []
+    for part in alternatives(text):
+        if span := _span(part):
+            spans.append(span)
+        elif attribute in ON_THE_DAY:
+            raise InputError(
+                "“{text}” should be a number or a range such as 17~21 or 62+. "
+                "Spreadsheets turn 1-2 into a date, so type 1~2.",
+                text=part,
+            )
+        if attribute not in ON_THE_DAY:
+            words.add(_sex(part) if attribute == "sex" else folded(part))
+    return Condition(attribute, frozenset(words), tuple(spans))
+
+
+def _span(text: str) -> tuple[float, float] | None:
+    """17~21 holds everything from 17 up to, but without, 22."""
+    low, high = ends(text) or (text, text)
+    start, stop = number(low) if low else -inf, number(high) if high else inf
+    if start is None or stop is None or start > stop:
+        return None
+    return start, round(stop + 10.0 ** -max(decimals(low), decimals(high)), 9)
+
+
+def _sex(text: str) -> str:
+    for sex, spellings in _SEXES.items():
+        if key(text) in spellings.split():
+            return sex
+    raise InputError("“{text}” should be M, F, 男 or 女, or blank for everyone.", text=text)
+
+
+def _tight(text: str) -> str:
+    return folded(text).replace(" ", "").replace("−", "-").replace("’", "'").replace("”", '"')

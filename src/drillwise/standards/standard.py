@@ -1,0 +1,123 @@
+"""What a standard says, before it meets anyone's records."""
+
+from dataclasses import dataclass, field
+from math import inf
+from pathlib import Path
+from typing import Literal, Self
+
+import polars as pl
+
+from drillwise.language import later
+
+Kind = Literal["higher", "lower", "band", "words"]
+Span = tuple[float, float]
+"""From the first number up to, but without, the second."""
+
+
+@dataclass(frozen=True)
+class Condition:
+    """An attribute is one of `words`, or lies in one of `spans`. Dates count days from 1970."""
+
+    attribute: str
+    words: frozenset[str] = frozenset()
+    spans: tuple[Span, ...] = ()
+
+
+@dataclass(frozen=True)
+class Line:
+    """Results from `low` to `high`, or the result `word`, earn these points."""
+
+    points: float
+    low: float = -inf
+    high: float = inf
+    word: str | None = None
+    bonus: float = 0
+    cell: str = ""
+
+    @classmethod
+    def at(cls, mark: float, better: str, points: float, bonus: float = 0, cell: str = "") -> Self:
+        low, high = (mark, inf) if better == "higher" else (-inf, mark)
+        return cls(points, low, high, None, bonus, cell)
+
+
+@dataclass(frozen=True)
+class Event:
+    name: str
+    kind: Kind
+    unit: str | None = None
+    other_names: tuple[str, ...] = ()
+    instead_of: str | None = None
+    decimals: int = 0
+    """A banded result is rounded to as many decimals as its bands have."""
+
+    @property
+    def slot(self) -> str:
+        """An event and its substitutes fill one place in a test."""
+        return self.instead_of or self.name
+
+
+@dataclass(frozen=True)
+class Table:
+    """How one event is scored for those who meet all the conditions."""
+
+    event: Event
+    lines: tuple[Line, ...]
+    conditions: tuple[Condition, ...] = ()
+    weight: float = 1
+    pass_points: float = 60
+    must_pass: bool = False
+    cell: str = ""
+
+
+@dataclass(frozen=True)
+class GradeLine:
+    word: str
+    total: float
+    passes: bool
+    conditions: tuple[Condition, ...] = ()
+    cell: str = ""
+
+
+@dataclass(frozen=True)
+class Rules:
+    total: Literal["sum", "mean"] = "sum"
+    decimals: int = 1
+    retest: Literal["latest", "best", "first"] = "latest"
+    exempt: Literal["incomplete", "rescale", "pass"] = "incomplete"
+    unfinished: Literal["incomplete", "zero"] = "incomplete"
+    required: Literal["all", "held"] = "all"
+
+
+@dataclass(frozen=True)
+class Standard:
+    """Where several tables or grade lines fit one trainee, the earlier in the tuple applies."""
+
+    name: str
+    tables: tuple[Table, ...] = field(repr=False)
+    grades: tuple[GradeLine, ...] = ()
+    rules: Rules = Rules()
+    path: Path | None = None
+    """The file it was read from; None for pass marks."""
+
+    @property
+    def events(self) -> list[Event]:
+        return list(dict.fromkeys(table.event for table in self.tables))
+
+
+def spans_of(item: Table | GradeLine, attribute: str) -> tuple[Span, ...]:
+    return next((it.spans for it in item.conditions if it.attribute == attribute), ((-inf, inf),))
+
+
+def first_day(item: Table | GradeLine) -> float:
+    return spans_of(item, "date")[0][0]
+
+
+def pass_mark_standard(subjects: pl.DataFrame) -> Standard | None:
+    """Every subject with a mark and a direction must be passed; the total is the share passed."""
+    marked = subjects.select("subject", "better", "pass_mark").drop_nulls()
+    tables = tuple(
+        Table(Event(name, better), (Line.at(mark, better, 100),), must_pass=True)
+        for name, better, mark in marked.iter_rows()
+    )
+    rules = Rules(total="mean", exempt="rescale", required="held")
+    return Standard(later("Pass marks"), tables, rules=rules) if tables else None
