@@ -20,7 +20,11 @@ _WRONG_UNIT = 10
 
 def described_by(records: Records, standard: Standard) -> Records:
     """The records, with the standard's direction and unit for subjects that have none."""
-    events = {name: found[0] for name, found in recognise(standard, records.subjects).items()}
+    events = {
+        name: found[0]
+        for name, found in recognise(standard, records).items()
+        if len({(event.kind, event.unit) for event in found}) == 1
+    }
     better = {name: e.kind for name, e in events.items() if e.kind in ("higher", "lower")}
     unit = {name: event.unit for name, event in events.items() if event.unit}
     subjects = records.subjects.with_columns(
@@ -34,7 +38,7 @@ def described_by(records: Records, standard: Standard) -> Records:
 
 def restated(records: Records, standard: Standard) -> list[tuple[str, Table]]:
     """Each recognised subject with each table that may score it."""
-    events = recognise(standard, records.subjects)
+    events = recognise(standard, records)
     tables: dict[str, list[Table]] = {}
     for table in standard.tables:
         tables.setdefault(table.event.name, []).append(table)

@@ -5,38 +5,68 @@ from collections import defaultdict
 
 import polars as pl
 
+from drillwise.records import Records
 from drillwise.records.vocabulary import BRACKETS, folded, key
 from drillwise.standards.standard import Event, Standard
 
-_METRES = re.compile(r"(?<=\d)(?:公尺|米|met(?:er|re)s?)")
+_SAME_NAME = (
+    (r"^[男女][生子]?|(?:成绩|测试|raw|time|reps|lbs|s)$|/", ""),
+    ("&", "and"),
+    (r"(?<=\d)(?:公尺|米|met(?:er|re)s?|$)", "m"),
+    (r"(?<=\dm)(?:跑步?|run|dash|sprint)$|^run(?=\d+m$)|(?<=up)s$", ""),
+)
+"""Applied in turn, they make one name of 男子50米跑, 50公尺, 50-meter dash and 50 m."""
+
+Matches = dict[Event, int]
+"""Each event, and which of its names matched: 0 for its own."""
 
 
 def is_bmi(event: Event) -> bool:
     return "bmi" in map(key, (event.name, *event.other_names))
 
 
-def recognise(standard: Standard, subjects: pl.DataFrame) -> dict[str, list[Event]]:
+def recognise(standard: Standard, records: Records) -> dict[str, list[Event]]:
     """Each recognised subject's events: several for a shared column such as 1000米/800米."""
-    exact = {event.name: [event] for event in standard.events}
+    exact = {event.name: {event: 0} for event in standard.events}
+    names = records.subjects.select("subject", "_code").rows()
     if standard.path is None:
-        return {subject: exact[subject] for subject in subjects["subject"] if subject in exact}
-    known = defaultdict(list)
+        return {subject: [*exact[subject]] for subject, _ in names if subject in exact}
+    known: dict[str, Matches] = defaultdict(dict)
     for event in standard.events:
-        for name in {_event_key(name) for name in (event.name, *event.other_names)}:
-            known[name].append(event)
+        for rank, name in enumerate((event.name, *event.other_names)):
+            known[_event_key(name)].setdefault(event, rank)
 
-    def find(name: str) -> list[Event]:
+    def find(name: str) -> Matches:
         bare = re.sub(BRACKETS, "", folded(name))
-        parts = [known.get(_event_key(part), []) for part in re.split("[/、|或]", bare)]
-        shared = [event for part in parts for event in part] if all(parts) else []
-        return exact.get(name) or known.get(_event_key(name)) or list(dict.fromkeys(shared))
+        parts = [known.get(_event_key(part), {}) for part in re.split("[/、或]", bare)]
+        shared = {event: rank for part in parts for event, rank in part.items() if all(parts)}
+        whole = known.get(_event_key(name)) or known.get(_event_key(bare))
+        return exact.get(name) or whole or shared
 
-    names = subjects.select("subject", "_code").iter_rows()
     found = {subject: find(subject) or find(code or subject) for subject, code in names}
-    return {subject: events for subject, events in found.items() if events}
+    _drop_lookalikes(found, records.results)
+    return {subject: [*events] for subject, events in found.items() if events}
 
 
 def _event_key(name: str) -> str:
-    """50米跑, 50公尺, 50-meter dash and 50 m are one name; so are pull-up and pull-ups."""
-    name = _METRES.sub("m", key(name).replace("&", "and")).removesuffix("s")
-    return re.sub(r"(?<=\dm)(?:跑步?|run|dash|sprint)$|^run(?=\d+m$)", "", name)
+    name = key(name)
+    for pattern, replacement in _SAME_NAME:
+        name = re.sub(pattern, replacement, name) or name
+    return name
+
+
+def _drop_lookalikes(found: dict[str, Matches], results: pl.DataFrame) -> None:
+    """Push-ups stand for hand-release push-ups, but not in a test that holds both."""
+    claims = defaultdict(list)
+    for subject, events in found.items():
+        for event, rank in events.items():
+            claims[event].append((rank, subject))
+
+    def tests_with(subject: str) -> pl.DataFrame:
+        return results.filter(pl.col("subject") == subject).select("trainee", "round")
+
+    for event, rivals in claims.items():
+        least, closest = min(rivals)
+        for subject in (subject for rank, subject in rivals if rank > least):
+            if tests_with(subject).join(tests_with(closest), on=["trainee", "round"]).height:
+                del found[subject][event]

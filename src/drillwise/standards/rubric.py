@@ -10,7 +10,7 @@ import polars as pl
 
 from drillwise.errors import InputError
 from drillwise.records import Records, values_on_day
-from drillwise.standards.binding import restated
+from drillwise.standards.binding import described_by, restated
 from drillwise.standards.fitting import Fit
 from drillwise.standards.ladders import (
     Flags,
@@ -26,7 +26,7 @@ from drillwise.standards.standard import Standard, Table
 
 class Rubric:
     def __init__(self, records: Records, standard: Standard) -> None:
-        self.records, self.standard = records, standard
+        self.records, self.standard = described_by(records, standard), standard
         pairs = restated(records, standard)
         if not pairs:
             raise InputError(
