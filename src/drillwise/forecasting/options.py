@@ -1,9 +1,11 @@
 """What a user may choose about training."""
 
+from dataclasses import replace
 from typing import Literal
 
 from pydantic import Field
 
+from drillwise.networks import Design, Schedule
 from drillwise.settings.section import Section
 
 Kind = Literal["default", "fm", "nfm", "dcn", "deepfm", "cross-deepfm"]
@@ -25,3 +27,10 @@ class Options(Section):
     dropout: float | None = Field(default=None, ge=0, lt=1)
     residual: bool = True
     """False removes the residual links, as the paper's ablation does."""
+
+    def design(self, usual: Design) -> Design:
+        chosen = self.model_dump(include=set(vars(usual)) - {"kind"}, exclude_none=True)
+        return replace(usual, kind=usual.kind if self.kind == "default" else self.kind, **chosen)
+
+    def schedule(self, usual: Schedule) -> Schedule:
+        return replace(usual, **self.model_dump(include=set(vars(usual)), exclude_none=True))

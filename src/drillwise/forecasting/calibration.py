@@ -1,0 +1,122 @@
+"""How far off a forecast may be, learnt from errors on rows that the model had not seen."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import polars as pl
+from scipy.special import ndtr, ndtri
+
+from drillwise.forecasting.distribution import KNOTS, Distribution, Floats, Indices
+from drillwise.forecasting.rows import Estimate
+
+_LEVELS = np.array([-1.0, -0.35, 0.35, 1.0])
+"""Errors have another shape near a floor or a ceiling, so forecasts are banded by level."""
+_N_BANDS = len(_LEVELS) + 1
+_PRIOR_ROWS = 40
+_PRIOR_ROWS_OF_SHAPE = 150
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """log spread = ½ log variance + slopes · signs + the subject's offset and slope by level."""
+
+    slopes: Floats
+    by_subject: Floats
+    """(n_subjects + 1, 2); the last row, like the last shapes, is for subjects added since."""
+    family: Indices
+    """Each subject's shapes: its own, or those of all that are marked alike."""
+    shapes: Floats
+    """(n_families, n_bands, n_knots)"""
+
+    @classmethod
+    def fit(cls, estimate: Estimate, errors: Floats, subject: Indices, shared: Indices) -> Self:
+        signs, level = _signs(estimate), _level(estimate)
+        keys = np.append(np.where(shared, -1, np.arange(len(shared))), len(shared))
+        family = np.unique(keys, return_inverse=True)[1]
+        fitted = cls(np.zeros(signs.shape[1]), np.zeros((len(keys), 2)), family, np.empty(0))
+        penalty = np.diag([10.0, *[_PRIOR_ROWS] * (signs.shape[1] - 1)])
+        offsets = np.stack([np.ones(len(level)), level])
+
+        def surprise() -> Floats:
+            # The score of a Laplace likelihood, capped so that one wild error cannot rule.
+            return np.minimum(np.abs(errors) / (0.8 * fitted.spread(estimate, subject)), 6) - 1
+
+        for _ in range(6):
+            pull = signs.T @ surprise() - penalty @ fitted.slopes
+            fitted.slopes[:] += np.linalg.solve(signs.T @ signs + penalty, pull)
+            # Whatever the sample says, less certainty about ability must widen the interval.
+            fitted.slopes[1] = max(fitted.slopes[1], -0.3)
+            for values, column in zip(offsets, fitted.by_subject.T, strict=True):
+                pull = np.bincount(subject, values * surprise(), len(keys)) - _PRIOR_ROWS * column
+                column += pull / (np.bincount(subject, values**2, len(keys)) + _PRIOR_ROWS)
+
+        scaled, band = errors / fitted.spread(estimate, subject), _band(estimate)
+        overall = _shape(scaled, KNOTS)
+        by_band = [_shape(scaled[band == number], overall) for number in range(_N_BANDS)]
+        cell = family[subject] * _N_BANDS + band
+        ends = np.cumsum(np.bincount(cell, minlength=(family.max() + 1) * _N_BANDS))
+        cells = np.split(scaled[np.argsort(cell)], ends[:-1])
+        shapes = [_shape(found, by_band[number % _N_BANDS]) for number, found in enumerate(cells)]
+        return replace(fitted, shapes=np.reshape(shapes, (-1, _N_BANDS, len(KNOTS))))
+
+    def spread(self, estimate: Estimate, subject: Indices) -> Floats:
+        offset, slope = self.by_subject.take(subject, axis=0, mode="clip").T
+        change = _signs(estimate) @ self.slopes + offset + slope * _level(estimate)
+        return np.sqrt(estimate.variance) * np.exp(change)
+
+    def distribution(
+        self, estimate: Estimate, subject: Indices, scales: pl.DataFrame
+    ) -> Distribution:
+        """In each subject's own unit."""
+        names = ("centre", "scale", "floor", "ceiling", "step")
+        centre, scale, floor, ceiling, step = (scales[name].to_numpy()[subject] for name in names)
+        rising = self.shapes.reshape(-1, len(KNOTS))
+        shapes = np.vstack([rising, -rising[:, ::-1], KNOTS])
+        shape = self.family.take(subject, mode="clip") * _N_BANDS + _band(estimate)
+        shape += (scale < 0) * len(rising)
+        centre = centre + scale * estimate.mean
+        spread = np.abs(scale) * self.spread(estimate, subject)
+
+        # The mean of a go/no-go result is its chance, and leaves nothing to calibrate.
+        either = (step > 0) & (ceiling - floor == step)
+        chance = np.clip(centre[either] - floor[either], 0.01, 0.99)
+        spread[either], shape[either] = 0.5, len(shapes) - 1
+        centre[either] = floor[either] + 0.5 + 0.5 * ndtri(chance)
+        loadings = estimate.loadings * np.sign(scale, dtype=np.float32)[:, None]
+        return Distribution(centre, spread, shape, subject, floor, ceiling, step, loadings, shapes)
+
+
+def _level(estimate: Estimate) -> Floats:
+    return np.clip(estimate.mean, -2.5, 2.5)
+
+
+def _band(estimate: Estimate) -> Indices:
+    return np.searchsorted(_LEVELS, estimate.mean)
+
+
+def _signs(estimate: Estimate) -> Floats:
+    """What foretells the size of an error."""
+    level, known = _level(estimate), estimate.roughness > 0
+    roughness = np.log(0.3 + estimate.roughness / np.sqrt(estimate.variance)).clip(max=2)
+    typical = np.clip(estimate.typical, -2.5, 2.5)
+    signs = [np.ones(len(level)), np.log(estimate.variance), level, level**2, typical]
+    return np.column_stack([*signs, known * roughness])
+
+
+def _shape(errors: Floats, prior: Floats) -> Floats:
+    """Quantiles at the knots, drawn towards the prior's where few errors lie so far out."""
+    if len(errors) == 0:
+        return prior
+    shares = ndtr(KNOTS)
+    seen = np.interp(shares * (len(errors) + 1), np.arange(1, len(errors) + 1), np.sort(errors))
+    beyond = len(errors) * np.minimum(shares, 1 - shares)
+    trust = np.minimum(len(errors) / (len(errors) + _PRIOR_ROWS_OF_SHAPE), beyond / (beyond + 2))
+    middle = len(KNOTS) // 2
+    # Gaps are blended, not values, so that the shape keeps rising into the tails.
+    gap_trust = np.minimum(trust[1:], trust[:-1])
+    gaps = np.maximum(gap_trust * np.diff(seen) + (1 - gap_trust) * np.diff(prior), 1e-3)
+    shape = np.append(0, np.cumsum(gaps))
+    return (
+        shape - shape[middle] + trust[middle] * seen[middle] + (1 - trust[middle]) * prior[middle]
+    )

@@ -1,0 +1,199 @@
+"""How one trainee's results vary together, fitted by marginal likelihood.
+
+The covariance of results in subjects s and s', a time Δt apart, is
+
+    stable[s,s'] + Σ drifting[s,s'] · exp(−|Δt|/ℓ) + same_day[s,s'] · [same day] + noise[s]
+
+with a slow and a fast drift, and each matrix low rank plus diagonal.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from drillwise.forecasting.batches import Mask, padded, runs, similar
+from drillwise.forecasting.distribution import Floats, Indices
+from drillwise.forecasting.rows import Points
+
+import os
+
+H = lambda k, d: type(d)(os.environ.get(k, d))
+_LONGEST_RUN = H("RUN", 40)
+_PAIRS_A_STEP = H("PAIRS", 30_000)
+_RANK = H("RANK", 4)
+_OWN_PARAMETERS_FROM = H("OWN", 200)
+_ALWAYS_OWN = 24
+_LOADING_PRIOR_SD = H("LSD", 0.2)
+_LOG_PRIOR_SD = H("DSD", 0.7)
+_JITTER = 1e-4
+
+
+@dataclass(frozen=True)
+class Covariance:
+    kind: Indices
+    """Each subject's row of parameters. Rare and unseen subjects share row 0."""
+    loadings: Floats
+    """(n_parts, n_kinds, rank)"""
+    log_own: Floats
+    """(n_parts, n_kinds): the diagonals."""
+    log_noise: Floats
+    log_spans: Floats
+    """ℓ of each drift, in days; empty where nobody was tested on two days."""
+
+    @classmethod
+    def initial(cls, points: Points, rng: np.random.Generator) -> Self:
+        counts = np.append(np.bincount(points.subject), 0)
+        few = np.count_nonzero(counts) <= _ALWAYS_OWN
+        own = counts >= (1 if few else _OWN_PARAMETERS_FROM)
+        gaps = np.diff(points.time)[(np.diff(points.series) == 0) & (np.diff(points.day) > 0)]
+        spans = (
+            np.median(gaps) * np.array([H("S1", 10.0), H("S2", 1.0)][: H("ND", 2)])
+            if len(gaps)
+            else np.empty(0)
+        )
+        shares = np.array([0.5, *[0.3, 0.1][: len(spans)], 0.1] if len(gaps) else [1.0])
+        loadings = rng.normal(0, 0.1, (len(shares), own.sum() + 1, _RANK))
+        loadings[..., 0] = 0.55
+        return cls(
+            kind=np.cumsum(own) * own,
+            loadings=(loadings * np.sqrt(shares)[:, None, None]).astype(np.float32),
+            # Without repeats the data cannot part `own` from `noise`, and this ratio stands.
+            log_own=np.log(np.outer(0.3 * shares, np.ones(own.sum() + 1)), dtype=np.float32),
+            log_noise=np.full(own.sum() + 1, np.log(0.15), np.float32),
+            log_spans=np.log(spans, dtype=np.float32),
+        )
+
+    def kind_of(self, points: Points) -> Indices:
+        return self.kind.take(points.subject, mode="clip")
+
+    def noise(self, points: Points) -> Floats:
+        return np.exp(self.log_noise)[self.kind_of(points)] + np.float32(_JITTER)
+
+    def variance(self, points: Points) -> Floats:
+        signal = ((self.loadings**2).sum(axis=-1) + np.exp(self.log_own)).sum(axis=0)
+        return signal[self.kind_of(points)] + self.noise(points)
+
+    def between(self, a: Points, b: Points) -> Floats:
+        """(batch, n_a, n_b), without noise."""
+        pairs = _Pairs(self, a, b)
+        return sum(pairs.parts[1:], pairs.parts[0])
+
+    def among(self, points: Points, real: Mask) -> Floats:
+        """(batch, n, n), with the identity in padded places."""
+        return _padded(self.between(points, points), self.noise(points), real)
+
+    def precision(self, points: Points) -> sparse.csr_array:
+        """The inverse over all rows, where runs are taken to be independent."""
+        starts, lengths = runs(points.series, _LONGEST_RUN)
+        row_lengths = np.repeat(lengths, lengths)
+        ends = np.cumsum(row_lengths)
+        values = np.empty(ends[-1], np.float32)
+        for batch in similar(lengths, budget=_PAIRS_A_STEP):
+            rows, real = padded(starts[batch], lengths[batch])
+            pairs = real[:, :, None] & real[:, None, :]
+            places = (ends - row_lengths)[rows][:, :, None] + np.arange(rows.shape[1])
+            values[places[pairs]] = np.linalg.inv(self.among(points[rows], real))[pairs]
+        first_column = np.repeat(starts, lengths) - (ends - row_lengths)
+        columns = np.arange(ends[-1]) + np.repeat(first_column, row_lengths)
+        return sparse.csr_array((values, columns, np.append(0, ends)))
+
+    def fitted(
+        self, points: Points, residuals: Floats, n_steps: int, rng: np.random.Generator
+    ) -> Self:
+        """Adam on the log posterior, over batches of trainees."""
+        starts, lengths = runs(points.series, _LONGEST_RUN)
+        order = rng.permutation(len(starts))
+        starts, lengths = starts[order], lengths[order]
+        batches = list(similar(lengths, budget=_PAIRS_A_STEP))
+        values = {name: getattr(self, name).copy() for name in _FITTED}
+        current = replace(self, **values)
+        moments = {name: np.zeros((2, *value.shape), np.float32) for name, value in values.items()}
+        epochs = [rng.permutation(len(batches)) for _ in range(-(-n_steps // len(batches)))]
+        for step, number in enumerate(np.concatenate(epochs)[:n_steps], start=1):
+            rows, real = padded(starts[batches[number]], lengths[batches[number]])
+            slopes = current.slopes(points[rows], residuals[rows] * real, real)
+            rate = min(step / 5, 1.0, 1.5 * (1 - step / (n_steps + 1)))
+            for name, (pace, pull) in _FITTED.items():
+                slope = slopes[name] + pull(values[name]) / len(batches)
+                mean, square = moments[name]
+                mean += 0.15 * (slope - mean)
+                square += 0.02 * (slope**2 - square)
+                values[name] -= rate * pace * mean / (np.sqrt(square / (1 - 0.98**step)) + 1e-6)
+        return current
+
+    def slopes(self, points: Points, residuals: Floats, real: Mask) -> dict[str, Floats]:
+        """The gradient of the negative log likelihood, ½ tr((K⁻¹ − ααᵀ) ∂K) for α = K⁻¹r."""
+        pairs, kind = _Pairs(self, points, points), self.kind_of(points)
+        inverse = np.linalg.inv(
+            _padded(sum(pairs.parts[1:], pairs.parts[0]), self.noise(points), real)
+        )
+        alpha = inverse @ residuals[..., None].astype(np.float32)
+        outer = (inverse - alpha * alpha.mT) * (0.5 * real[..., None].astype(np.float32))
+        by_kind = sparse.csc_array(
+            (np.ones(kind.size, np.float32), kind.ravel(), np.arange(kind.size + 1)),
+            shape=(len(self.log_noise), kind.size),
+        )
+        loadings, own = [], []
+        for part, closeness in enumerate(pairs.closeness):
+            weighted = outer * closeness
+            loadings.append(
+                by_kind @ (2 * weighted @ self.loadings[part][kind]).reshape(kind.size, -1)
+            )
+            own.append(by_kind @ np.vecdot(weighted, pairs.same_subject).ravel())
+        drifts = [np.vdot(outer * pairs.apart, part) for part in pairs.parts[1:-1]]
+        return {
+            "loadings": np.stack(loadings),
+            "log_own": np.stack(own) * np.exp(self.log_own),
+            "log_noise": by_kind @ np.diagonal(outer, 0, 1, 2).ravel() * np.exp(self.log_noise),
+            "log_spans": np.array(drifts) / np.exp(self.log_spans),
+        }
+
+
+class _Pairs:
+    """The parts of the covariance between two padded batches of points."""
+
+    def __init__(self, covariance: Covariance, a: Points, b: Points) -> None:
+        self.same_subject = (a.subject[:, :, None] == b.subject[:, None, :]).astype(np.float32)
+        self.closeness: list[Floats | Mask] = [np.ones((), np.float32)]
+        if len(covariance.log_spans):
+            self.apart = np.abs((a.time[:, :, None] - b.time[:, None, :]).astype(np.float32))
+            # Capped, since the denormal numbers past it are very slow.
+            decays = (np.minimum(self.apart / span, 30) for span in np.exp(covariance.log_spans))
+            self.closeness += [np.exp(-decay) for decay in decays]
+            self.closeness.append(a.day[:, :, None] == b.day[:, None, :])
+        kind_a, kind_b = covariance.kind_of(a), covariance.kind_of(b)
+        matrices = zip(covariance.loadings, np.exp(covariance.log_own), self.closeness, strict=True)
+        self.parts = [
+            (
+                loadings[kind_a] @ np.ascontiguousarray(loadings[kind_b].mT)
+                + own[kind_a][..., None] * self.same_subject
+            )
+            * closeness
+            for loadings, own, closeness in matrices
+        ]
+
+
+def _padded(signal: Floats, noise: Floats, real: Mask) -> Floats:
+    covariance = signal * (real[:, :, None] & real[:, None, :])
+    diagonal = np.arange(real.shape[1])
+    covariance[:, diagonal, diagonal] += np.where(real, noise, 1)
+    return covariance
+
+
+def _pull_loadings(loadings: Floats) -> Floats:
+    return (loadings - loadings.mean(axis=1, keepdims=True)) / _LOADING_PRIOR_SD**2 + loadings
+
+
+def _pull_logs(logs: Floats) -> Floats:
+    return (logs - logs.mean(axis=-1, keepdims=True)) / _LOG_PRIOR_SD**2
+
+
+_FITTED = {
+    "loadings": (H("LR", 0.03), _pull_loadings),
+    "log_own": (H("LR2", 0.12), _pull_logs),
+    "log_noise": (H("LR2", 0.12), _pull_logs),
+    "log_spans": (H("LR2", 0.12), np.zeros_like),
+}
+"""Each parameter's step size, and the gradient of its prior: subjects are drawn together."""

@@ -1,0 +1,112 @@
+"""Each subject's scale, so that seconds, kilograms and marks can share one model."""
+
+import polars as pl
+
+from drillwise.records import Records
+
+_MANY_ALIKE = 8
+_score, _n = pl.col("score"), pl.col("n")
+
+
+def subject_scales(records: Records, sample: Records) -> pl.DataFrame:
+    """subject, n, centre, scale, shared, floor, ceiling, step.
+
+    `(score - centre) / scale` is about standard, and rises with general ability: the scale is
+    negative where lower is better. Many subjects marked alike (courses out of 100) share a
+    scale, so that a rare one borrows from the rest. One without results takes its peers'.
+    """
+    results = records.usable
+    seen = results.group_by("subject").agg(
+        n=pl.len(),
+        mean=_score.mean(),
+        variance=_score.var(ddof=0),
+        least=_score.min(),
+        most=_score.max(),
+        at_most=(_score == _score.max()).mean(),
+        whole=(_score == _score.round()).all(),
+    )
+    subjects = records.subjects.select(
+        "subject",
+        "type",
+        "unit",
+        "better",
+        "minimum",
+        "maximum",
+        levels=pl.col("_scale").list.len(),
+    )
+    table = subjects.join(seen, on="subject", how="left").sort("subject")
+    table = table.with_columns(_n.fill_null(0), pl.col("better").fill_null("higher"))
+    table = _with_bounds(_with_centre_and_scale(table))
+    table = table.with_columns(
+        scale=pl.col("scale") * _directions(table, sample.usable["trainee", "subject", "score"])
+    )
+    return table.select("subject", "n", "centre", "scale", "shared", "floor", "ceiling", "step")
+
+
+def _with_centre_and_scale(table: pl.DataFrame) -> pl.DataFrame:
+    mean, variance = pl.col("mean"), pl.col("variance")
+    pooled_mean = (mean * _n).sum() / _n.sum()
+    within = (variance * _n).sum() / (_n - 1).clip(0).sum()
+    between = ((mean - pooled_mean) ** 2 * _n).sum() / _n.sum()
+    pooled_sd = (within + between).sqrt()
+    alike = ((_n > 0).sum() >= _MANY_ALIKE) & (between < within) & within.is_finite()
+    table = table.with_columns(pl.col("n").cast(pl.Int64))
+    table = table.with_columns(shared=alike.over("unit", "better").fill_null(False))
+
+    def first_known(own: pl.Expr, pooled: pl.Expr) -> pl.Expr:
+        pools = [pooled.over("unit", "type"), pooled.over("unit"), pooled.over("type"), pooled]
+        unshared = pl.coalesce(own, *(pool.fill_nan(None) for pool in pools))
+        return pl.when("shared").then(pooled.over("unit", "better")).otherwise(unshared)
+
+    # One imagined result a tenth away from the mean keeps a tiny or constant sample's scale sane.
+    imagined = pl.when(mean == 0).then(1.0).otherwise(0.1 * mean) ** 2
+    imagined = pl.when((_n >= 10) & (variance > 0)).then(variance).otherwise(imagined)
+    own_sd = (variance + imagined / _n).sqrt()
+    scale = first_known(own_sd, pooled_sd).fill_nan(1.0).replace(0.0, 1.0)
+    return table.with_columns(centre=first_known(mean, pooled_mean), scale=scale)
+
+
+def _with_bounds(table: pl.DataFrame) -> pl.DataFrame:
+    def of_alike(column: str, pooled: pl.Expr) -> pl.Expr:
+        borrows = pl.col("shared") | (_n == 0)
+        return pl.when(borrows).then(pooled.over("unit", "better")).otherwise(column)
+
+    least, most = of_alike("least", pl.min("least")), of_alike("most", pl.max("most"))
+    reaching = (pl.col("at_most") * _n).filter(pl.col("most") == pl.max("most")).sum()
+    table = table.with_columns(n_at_most=pl.col("at_most") * _n)
+    piled = of_alike("n_at_most", reaching)
+    # Results heaped on the highest value, or on a full 100, show a maximum that nobody stated.
+    capped = (piled >= 10) & ((piled >= 0.02 * of_alike("n", _n.sum())) | (most == 100))
+    # A flexibility of 1 cm is no sign that -1 cm is impossible.
+    signed = (least < 0) | (pl.col("unit").is_in(["cm", "mm", "in"]) & (least < pl.col("scale")))
+    return table.with_columns(
+        floor=pl.coalesce(
+            "minimum", pl.when(signed.fill_null(False)).then(float("-inf")).otherwise(0.0)
+        ),
+        ceiling=pl.coalesce(
+            "maximum", pl.col("levels") - 1.0, pl.when(capped).then(most), float("inf")
+        ),
+        step=of_alike("whole", pl.col("whole").all()).cast(pl.Float64),
+    )
+
+
+def _directions(table: pl.DataFrame, results: pl.DataFrame) -> pl.Series:
+    """+1 or -1 per subject: whichever agrees with the same trainees' other results."""
+    table = table.with_columns(sign=pl.when(better="lower").then(-1.0).otherwise(1.0))
+    standard = (_score - pl.col("centre")) / pl.col("scale")
+    levels = results.join(table, on="subject").group_by("trainee", "subject").agg(z=standard.mean())
+    signed = pl.col("z") * pl.col("sign")
+    others = signed.sum().over("trainee") - signed
+    for _ in range(table.height if table["shared"].not_().any() else 0)[:12]:
+        votes = levels.join(table.select("subject", "sign"), on="subject")
+        votes = votes.with_columns(vote=signed * others).group_by("subject")
+        evidence = votes.agg(t=pl.sum("vote") / (pl.col("vote") ** 2).sum().sqrt())
+        against = evidence.join(table.filter(~pl.col("shared")), on="subject", how="semi")
+        against = against.filter(pl.col("t") < -2).sort("t", "subject")
+        if against.is_empty():
+            break
+        # Flipping all at once would send two opposed subjects past each other for ever.
+        flipped = against["subject"].head(max(against.height // 2, 1)).implode()
+        flip = pl.when(pl.col("subject").is_in(flipped)).then(-1.0).otherwise(1.0)
+        table = table.with_columns(sign=pl.col("sign") * flip)
+    return table["sign"]

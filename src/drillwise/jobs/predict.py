@@ -1,0 +1,53 @@
+"""Answer queries with a saved model and a folder's history."""
+
+from pathlib import Path
+
+import polars as pl
+
+from drillwise.errors import InputError
+from drillwise.forecasting import model_file
+from drillwise.forecasting.forecasts import REASONS
+from drillwise.forecasting.model import Model
+from drillwise.jobs.inputs import Source, Table, load, load_queries
+from drillwise.jobs.standard import with_standard
+from drillwise.language import speaking
+from drillwise.reports.csv_files import write_csv
+from drillwise.settings import Settings
+from drillwise.standards import scorer
+
+COLUMNS = ("trainee", "subject", "predicted", "low", "high", "p_pass", "date", "no_history")
+
+
+def predict(
+    source: Source,
+    model: Model | str | Path,
+    queries: str | Path | Table,
+    out: str | Path | None = None,
+    *,
+    standard: str | Path | None = None,
+    settings: Settings | None = None,
+) -> pl.DataFrame:
+    """A row per query, in order. `p_pass` is blank where the mark or its direction is unknown."""
+    trained = model if isinstance(model, Model) else model_file.load(Path(model))
+    if out is not None and not _is_replaceable(Path(out)):
+        raise InputError("{path} exists and is not a forecast. Choose another name.", path=out)
+    inputs, rules = with_standard(load(source, settings), standard)
+    with speaking(inputs.language):
+        forecasts = trained.forecast(inputs.records, load_queries(queries, inputs), joint=False)
+    p_pass = pl.lit(None, pl.Float64)
+    if rules is not None:
+        lines = scorer(inputs.records, rules, forecasts.table)
+        chance = forecasts.distribution.chance_of_meeting(lines.pass_marks, lines.higher_is_better)
+        p_pass = pl.lit(pl.Series(chance, nan_to_null=True))
+    table = forecasts.table.with_columns(p_pass=p_pass).select(*COLUMNS, *REASONS)
+    if out is not None:
+        write_csv(table, Path(out))
+    return table
+
+
+def _is_replaceable(path: Path) -> bool:
+    """Whether nothing is there, or only an earlier answer."""
+    if not path.is_file() or path.stat().st_size == 0:
+        return True
+    with path.open("rb") as file:
+        return ",".join(COLUMNS[:6]).encode() in file.read(64)
