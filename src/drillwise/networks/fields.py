@@ -1,6 +1,7 @@
 """A table's columns as the arrays that a network takes."""
 
 from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -24,6 +25,11 @@ class Fields:
     sizes: list[int]
     """How many rows of the table belong to each category column."""
     n_knots: int
+
+    @property
+    def spans(self) -> list[slice]:
+        """Each category column's rows of the table."""
+        return [slice(*ends) for ends in pairwise(accumulate(self.sizes, initial=0))]
 
     def __len__(self) -> int:
         return len(self.codes)

@@ -1,4 +1,8 @@
-"""The five networks. Each gives its parts, which one linear unit joins into the prediction."""
+"""The five networks.
+
+Concatenating branches and passing them through one linear unit is the same as giving each
+branch its own share of that unit's weights and adding the results, which is how they are written.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,57 +11,61 @@ import numpy as np
 
 from drillwise.networks import layers
 from drillwise.networks.fields import Fields
-from drillwise.networks.layers import Array, Dropout, Weights
+from drillwise.networks.layers import Array, Dropout, Weights, pairs
 from drillwise.networks.options import Design, Kind
-
-Parts = dict[str, Array]
 
 
 @dataclass(frozen=True)
-class Pass:
-    """The layers, bound to one network's weights and one batch."""
+class Branches:
+    """The layers with one network's weights. Each gives its term of the prediction, (n,)."""
 
-    e: Array
-    linear: Array
-    cross: Callable[[Array], Array]
-    deep: Callable[..., Array]
+    design: Design
+    weights: Weights
+    dropout: Dropout
 
-    @property
-    def x0(self) -> Array:
-        n_rows, n_fields, d_embedding = self.e.shape
-        return self.e.reshape(n_rows, n_fields * d_embedding)
+    def fm(self, terms: Array) -> Array:
+        return self.weights["fm_output"] * terms
 
-    @property
-    def fm(self) -> Array:
-        return (self.linear + layers.pairs(self.e).sum(axis=1))[:, None]
+    def cross(self, e: Array) -> Array:
+        return layers.cross(self.weights, _side_by_side(e))
 
-
-def fm(net: Pass) -> Parts:
-    return {"fm": net.fm}
+    def deep(self, e: Array) -> Array:
+        n_layers, residual = self.design.layers, self.design.has_residual_links
+        return layers.deep(self.weights, _side_by_side(e), n_layers, self.dropout, residual=residual)
 
 
-def nfm(net: Pass) -> Parts:
-    return {"fm": net.linear[:, None], "deep": net.deep(layers.pairs(net.e), residual=False)}
+def _side_by_side(e: Array) -> Array:
+    """x_0"""
+    n_rows, n_fields, d_embedding = e.shape
+    return e.reshape(n_rows, n_fields * d_embedding)
 
 
-def dcn(net: Pass) -> Parts:
-    return {"cross": net.cross(net.x0), "deep": net.deep(net.x0, residual=False)}
+def fm(net: Branches, e: Array, linear: Array) -> Array:
+    return net.fm(linear + pairs(e).sum(axis=1))
 
 
-def deepfm(net: Pass) -> Parts:
-    return {"fm": net.fm, "deep": net.deep(net.x0, residual=False)}
+def nfm(net: Branches, e: Array, linear: Array) -> Array:
+    return net.fm(linear) + net.deep(pairs(e)[:, None])
 
 
-def cross_deepfm(net: Pass) -> Parts:
-    return {"fm": net.fm, "cross": net.cross(net.x0), "deep": net.deep(net.x0)}
+def dcn(net: Branches, e: Array, linear: Array) -> Array:
+    return net.cross(e) + net.deep(e)
 
 
-KINDS: dict[Kind, tuple[Callable[[Pass], Parts], tuple[str, ...]]] = {
-    "fm": (fm, ("fm",)),
-    "nfm": (nfm, ("fm", "deep")),
-    "dcn": (dcn, ("cross", "deep")),
-    "deepfm": (deepfm, ("fm", "deep")),
-    "cross-deepfm": (cross_deepfm, ("fm", "cross", "deep")),
+def deepfm(net: Branches, e: Array, linear: Array) -> Array:
+    return fm(net, e, linear) + net.deep(e)
+
+
+def cross_deepfm(net: Branches, e: Array, linear: Array) -> Array:
+    return fm(net, e, linear) + net.cross(e) + net.deep(e)
+
+
+KINDS: dict[Kind, Callable[[Branches, Array, Array], Array]] = {
+    "fm": fm,
+    "nfm": nfm,
+    "dcn": dcn,
+    "deepfm": deepfm,
+    "cross-deepfm": cross_deepfm,
 }
 
 
@@ -69,13 +77,8 @@ def forward(
     dropout: Dropout = lambda units, layer: units,
 ) -> Array:
     """The prediction for each row, (n,)."""
-
-    def deep(x: Array, residual: bool = design.residual) -> Array:
-        return layers.deep(weights, x, design.layers, dropout, residual=residual)
-
     e, linear = layers.embed(weights, codes, numbers)
-    parts = KINDS[design.kind][0](Pass(e, linear, lambda x: layers.cross(weights, x), deep))
-    return sum(part @ weights[f"output_{name}"] for name, part in parts.items()) + weights["bias"]
+    return weights["bias"] + KINDS[design.kind](Branches(design, weights, dropout), e, linear)
 
 
 def initial_weights(
@@ -88,7 +91,6 @@ def initial_weights(
 
     d, width, n_numbers = design.embedding, design.width, fields.numbers.shape[1]
     d_x0 = d * (len(fields.sizes) + n_numbers)
-    parts = KINDS[design.kind][1]
     gain = 0.0 if silent else 1.0
     weights = {
         "categories": normal(0.01, sum(fields.sizes), 1 + d),
@@ -96,20 +98,19 @@ def initial_weights(
         "bias": normal(0, 1),
     }
     weights["numbers"][:, -2] = 0  # A blank that training never met counts as average.
-    if "fm" in parts:
-        weights["output_fm"] = np.full(1, gain, np.float32)
-    if "cross" in parts:
-        weights["cross"] = normal(0.01, design.layers, d_x0)
+    if design.kind != "dcn":
+        weights["fm_output"] = np.full(1, gain, np.float32)
+    if design.kind in ("dcn", "cross-deepfm"):
+        output = normal(gain / max(d_x0, 1) ** 0.5, 1, d_x0)
+        weights["cross"] = np.concatenate([normal(0.01, design.layers, d_x0), output])
         weights["cross_bias"] = normal(0, design.layers, d_x0)
-        weights["output_cross"] = normal(gain / max(d_x0, 1) ** 0.5, d_x0)
-    if "deep" in parts:
+    if design.kind != "fm":
         d_input = d if design.kind == "nfm" else d_x0
-        residual = design.residual and design.kind == "cross-deepfm"
         # Either way the units' variance stays about the same from the first layer to the last.
-        variance = 1 / design.layers if residual else 2 * (1 - design.dropout)
+        variance = 1 / design.layers if design.has_residual_links else 2 * (1 - design.dropout)
         weights["projection"] = normal(max(d_input, 1) ** -0.5, d_input, width)
         for layer in range(design.layers):
             weights[f"deep_{layer}"] = normal((variance / width) ** 0.5, width, width)
             weights[f"deep_bias_{layer}"] = normal(0, width)
-        weights["output_deep"] = normal(gain / width**0.5, width)
+        weights["deep_output"] = normal(gain / width**0.5, width)
     return weights

@@ -9,23 +9,23 @@ from typing import Any
 Array = Any
 Weights = Mapping[str, Array]
 Dropout = Callable[[Array, int], Array]
-"""Takes a layer's units and the layer's number."""
+"""Takes a layer's units and the layer's number; gives which to keep, and what to scale them by."""
 
 
 def embed(weights: Weights, codes: Array, numbers: Array) -> tuple[Array, Array]:
     """Each field's vector e_f, (n, f, d), and the sum of the fields' own weights w_f, (n,)."""
     xp = numbers.__array_namespace__()
-    pieces = number_pieces(numbers, weights["numbers"].shape[1] - 2)
-    of_numbers = (pieces.swapaxes(0, 1) @ weights["numbers"]).swapaxes(0, 1)
-    fields = xp.concatenate([weights["categories"][codes], of_numbers], axis=1)
-    return fields[..., 1:], fields[..., 0].sum(axis=1)
+    table, lines = weights["categories"], weights["numbers"]
+    pieces = number_pieces(numbers.T, lines.shape[1] - 2)
+    e = xp.concatenate([table[:, 1:][codes], (pieces @ lines[..., 1:]).swapaxes(0, 1)], axis=1)
+    return e, table[:, 0][codes].sum(axis=1) + (pieces @ lines[..., :1]).sum(axis=(0, 2))
 
 
 def number_pieces(numbers: Array, n_ramps: int) -> Array:
     """What a number's embedding is linear in: its ramps, whether it is blank, and 1.
 
-    One ramp is the number itself. More divide -1 to 1 among them, as in Gorishniy et al.'s
-    piecewise-linear encoding. (n, n_numbers) -> (n, n_numbers, n_ramps + 2)
+    One ramp is the number itself. More divide -1 to 1 among them, which makes the embedding
+    piecewise linear. (...) -> (..., n_ramps + 2)
     """
     xp = numbers.__array_namespace__()
     blank = xp.isnan(numbers)[..., None]
@@ -43,25 +43,30 @@ def pairs(e: Array) -> Array:
 
 
 def cross(weights: Weights, x0: Array) -> Array:
-    """x_{l+1} = x_0 (x_l · w_l) + b_l + x_l. (n, D) -> (n, D)
+    """x_{l+1} = x_0 (x_l · w_l) + b_l + x_l, and then the output unit's x_L · w_L. (n, D) -> (n,)
 
-    Every x_l is a multiple of x_0 plus the biases so far, so only that multiple is carried.
+    Every x_l is a multiple of x_0 plus the biases so far, so one number a row is carried in
+    place of D, and all the layers share one matrix product.
     """
+    xp = x0.__array_namespace__()
     w, b = weights["cross"], weights["cross_bias"]
-    along = x0 @ w.T
-    offsets = ((b.cumsum(axis=0) - b) * w).sum(axis=1)
-    multiple = 1 + along[:, 0]
-    for layer in range(1, len(w)):
-        multiple = multiple * (1 + along[:, layer]) + offsets[layer]
-    return multiple[:, None] * x0 + b.sum(axis=0)
+    x0_w = w @ x0.T
+    biases_w = xp.tril(w @ b.T, -1).sum(axis=1)
+    multiple = 1
+    for layer in range(len(b)):
+        multiple += multiple * x0_w[layer] + biases_w[layer]
+    return multiple * x0_w[-1] + biases_w[-1]
 
 
 def deep(weights: Weights, x: Array, n_layers: int, dropout: Dropout, *, residual: bool) -> Array:
-    """h_{l+1} = h_l + dropout(relu(W h_l + b)), from a projection of x. (n, D) -> (n, width)"""
+    """h_{l+1} = h_l + dropout(relu(W h_l + b)), from a projection of x to the output unit.
+
+    (n, D) -> (n,)
+    """
     xp = x.__array_namespace__()
     h = x @ weights["projection"]
     for layer in range(n_layers):
         z = h @ weights[f"deep_{layer}"] + weights[f"deep_bias_{layer}"]
-        change = dropout(xp.maximum(z, 0), layer)
+        change = dropout(xp.where(z > 0, z, 0), layer)
         h = h + change if residual else change
-    return h
+    return h @ weights["deep_output"]

@@ -17,6 +17,10 @@ class Design:
     residual: bool = True
     """Cross-DeepFM's residual links. The other kinds have none."""
 
+    @property
+    def has_residual_links(self) -> bool:
+        return self.residual and self.kind == "cross-deepfm"
+
 
 @dataclass(frozen=True)
 class Schedule:

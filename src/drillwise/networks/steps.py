@@ -1,43 +1,44 @@
-"""The compiled heart of training: a run of Adam steps on mini-batches.
+"""The compiled heart of training: Adam's steps, epoch after epoch.
 
 Compiling takes longer than training on small data, so no shape here depends on the number of
 rows, and every rate is an argument: one compilation serves all folds, members and dropout rates.
 """
 
+import os
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
+from drillwise.networks.batches import Batcher, Batches
 from drillwise.networks.kinds import forward
 from drillwise.networks.layers import Array
-from drillwise.networks.options import Design
+from drillwise.networks.options import Design, Schedule
 
-VALUE, MOMENTUM, SQUARES, AVERAGE = range(4)
-"""What is kept for each weight."""
+Layout = tuple[tuple[str, tuple[int, ...]], ...]
+"""The names and shapes of the weights that lie end to end in one vector."""
+
+
+class Tracked(NamedTuple):
+    """Weights, with Adam's two moments and the moving average."""
+
+    value: Array
+    momentum: Array
+    squares: Array
+    average: Array
 
 
 class State(NamedTuple):
-    dense: dict[str, Array]
-    """Each weight's four arrays."""
+    dense: Tracked
+    """All weights but the table's, as one vector: few kernels to compile and to launch."""
     table: Array
-    """(n_codes, 4, 1 + d): the categories' embeddings."""
-    places: Array
-    """(n_codes,): room to note where in the batch each code occurs."""
+    """(n_codes, 4, 1 + d): the categories' embeddings, with a `Tracked` in each row."""
     n_steps: Array
     squared_error: Array
-
-
-class Batches(NamedTuple):
-    """Each is (n_batches, batch, ...). Rows that only fill a batch have weight 0."""
-
-    codes: Array
-    numbers: Array
-    targets: Array
-    weights: Array
-    seeds: Array
-    """(n_batches,) uint32, for dropout."""
 
 
 class Rates(NamedTuple):
@@ -47,70 +48,100 @@ class Rates(NamedTuple):
     averaging: Array
     """The newest weights' share in the average."""
     shrinkage: Array
-    rarity: Array
-    """(n_codes,): the mean number of steps from one batch that holds a code to the next."""
 
 
-@partial(jax.jit, static_argnames="design", donate_argnames="state")
-def run_steps(design: Design, state: State, batches: Batches, n: Array, rates: Rates) -> State:
-    """Learn from the first `n` batches."""
+def run_epochs(
+    design: Design,
+    schedule: Schedule,
+    initial: dict[str, np.ndarray],
+    batcher: Batcher,
+    random: np.random.Generator,
+) -> Iterator[tuple[dict[str, np.ndarray], float]]:
+    """The averaged weights and the summed squared error, after each epoch without end."""
+    dense = {name: value for name, value in initial.items() if name != "categories"}
+    layout = tuple((name, value.shape) for name, value in dense.items())
+    vector = np.concatenate([value.ravel() for value in dense.values()])
+    n_codes = len(initial["categories"])
+    table = np.zeros((batcher.n_codes, 4, 1 + design.embedding), np.float32)
+    table[:n_codes, 0] = table[:n_codes, -1] = initial["categories"]
+    zero = np.float32(0)
+    state = State(Tracked(vector, 0 * vector, 0 * vector, vector.copy()), table, zero, zero)
+    state = jax.device_put(state)
+    rates = Rates(
+        learning=np.float32(schedule.learning_rate),
+        decay=np.float32(schedule.weight_decay),
+        dropout=np.float32(design.dropout),
+        averaging=np.float32(1 / max(schedule.averaging * batcher.n_steps, 1)),
+        shrinkage=np.float32(schedule.shrinkage / batcher.n_steps),
+    )
+    shape = replace(design, dropout=0)
+    while True:
+        state = state._replace(squared_error=jax.device_put(zero))
+        for batches, n_batches in batcher.epoch(random):
+            state = _run_steps(shape, layout, state, batches, np.int32(n_batches), rates)
+        learnt = _unpack(np.array(state.dense.average), layout)
+        learnt["categories"] = np.asarray(state.table)[:n_codes, -1].copy()
+        yield learnt, float(state.squared_error)
 
+
+@partial(jax.jit, static_argnames=["design", "layout"], donate_argnames="state")
+def _run_steps(
+    design: Design, layout: Layout, state: State, batches: Batches, n_batches: Array, rates: Rates
+) -> State:
     def step(index: Array, state: State) -> State:
-        return _step(design, state, Batches(*(part[index] for part in batches)), rates)
+        return _step(design, layout, state, Batches(*(part[index] for part in batches)), rates)
 
     # A GPU would otherwise round the factors to 10 bits, and disagree with a CPU.
     with jax.default_matmul_precision("highest"):
-        return jax.lax.fori_loop(0, n, step, state)
+        return jax.lax.fori_loop(0, n_batches, step, state)
 
 
-def _step(design: Design, state: State, batch: Batches, rates: Rates) -> State:
-    # Only the batch's own rows of the table are read and written, so a million ids cost no more
-    # than a hundred. One occurrence of each code stands for all, and gathers their gradients.
-    codes = batch.codes.ravel()
-    own_places = jnp.arange(len(codes))
-    places = state.places.at[codes].set(own_places)
-    standing_for = places[codes]
-    rows = tuple(state.table[codes].swapaxes(0, 1))
-
+def _step(design: Design, layout: Layout, state: State, batch: Batches, rates: Rates) -> State:
     def squared_error(weights: dict[str, Array]) -> Array:
         dropout = partial(_dropout, rate=rates.dropout, seed=batch.seeds)
-        local_codes = standing_for.reshape(batch.codes.shape)
-        predicted = forward(design, weights, local_codes, batch.numbers, dropout)
+        predicted = forward(design, weights, batch.slots, batch.numbers, dropout)
         return (batch.weights * (predicted - batch.targets) ** 2).sum()
 
-    weights = {name: kept[VALUE] for name, kept in state.dense.items()}
-    error, gradients = jax.value_and_grad(squared_error)(weights | {"categories": rows[VALUE]})
+    rows = Tracked(*state.table[batch.codes].swapaxes(0, 1))
+    weights = _unpack(state.dense.value, layout) | {"categories": rows.value}
+    error, gradients = jax.value_and_grad(squared_error)(weights)
 
     n_steps = state.n_steps + 1
+    # The average starts short, or it would long remember the untrained weights.
     share = jnp.maximum(rates.averaging, 3 / (n_steps + 2))
-    dense = {
-        name: _adam(kept, gradients[name], n_steps, rates.learning, rates.decay, share)
-        for name, kept in state.dense.items()
-    }
+    gradient = jnp.concatenate([gradients[name].ravel() for name, _ in layout])
+    dense = _adam(state.dense, gradient, n_steps, rates.learning, rates.decay, share)
+
     # A code that comes seldom gets, when it does, the penalty and averaging that it missed.
-    rarity = rates.rarity[codes][:, None]
-    gradient = gradients["categories"] + 2 * rates.shrinkage * rarity * rows[VALUE]
+    rarity = batch.rarity[:, None]
+    gradient = gradients["categories"] + 2 * rates.shrinkage * rarity * rows.value
     rows = _adam(rows, gradient, n_steps, rates.learning, 0, jnp.minimum(share * rarity, 1))
-    written = jnp.where(standing_for == own_places, codes, len(places))
-    table = state.table.at[written].set(jnp.stack(rows, axis=1), mode="drop")
-    return State(dense, table, places, n_steps, state.squared_error + error)
+    table = state.table.at[batch.codes].set(jnp.stack(rows, axis=1))
+    return State(dense, table, n_steps, state.squared_error + error)
 
 
-def _adam(
-    kept: tuple[Array, ...], gradient: Array, n: Array, rate: Array, decay: Array, share: Array
-) -> tuple[Array, ...]:
-    value, momentum, squares, average = kept
-    momentum = 0.9 * momentum + 0.1 * gradient
-    squares = 0.999 * squares + 0.001 * gradient**2
+def _adam(old: Tracked, gradient: Array, n: Array, rate: Array, decay: Array, share: Array) -> Tracked:
+    momentum = 0.9 * old.momentum + 0.1 * gradient
+    squares = 0.999 * old.squares + 0.001 * gradient**2
     unbiased_rate = rate * jnp.sqrt(1 - 0.999**n) / (1 - 0.9**n)
-    value = (1 - rate * decay) * value - unbiased_rate * momentum * jax.lax.rsqrt(squares + 1e-12)
-    return value, momentum, squares, average + share * (value - average)
+    change = unbiased_rate * momentum * jax.lax.rsqrt(squares + 1e-12)
+    value = (1 - rate * decay) * old.value - change
+    return Tracked(value, momentum, squares, old.average + share * (value - old.average))
 
 
 def _dropout(units: Array, layer: int, *, rate: Array, seed: Array) -> Array:
     """Each unit's draw is a hash of its place: a few instructions, fused with the layer."""
     bits = jnp.arange(units.size, dtype=jnp.uint32).reshape(units.shape)
-    bits = (bits + jnp.uint32(layer * units.size) + seed) * jnp.uint32(0x9E3779B1)
+    bits = (bits + (seed + jnp.uint32(layer * units.size))) * jnp.uint32(0x9E3779B1)
     bits = (bits ^ (bits >> 16)) * jnp.uint32(0x85EBCA6B)
     bits = (bits ^ (bits >> 13)) * jnp.uint32(0xC2B2AE35)
     return jnp.where(bits >= (rate * 2.0**32).astype(jnp.uint32), units * (1 / (1 - rate)), 0)
+
+
+def _unpack(vector: Array, layout: Layout) -> dict[str, Array]:
+    weights, start = {}, 0
+    for name, shape in layout:
+        size = int(np.prod(shape))
+        weights[name] = vector[start : start + size].reshape(shape)
+        start += size
+    return weights

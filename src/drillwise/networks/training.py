@@ -7,13 +7,12 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from drillwise.language import later
+from drillwise.networks.batches import Batcher
 from drillwise.networks.fields import Fields
 from drillwise.networks.kinds import initial_weights
 from drillwise.networks.network import Network
 from drillwise.networks.options import Design, Schedule
 from drillwise.progress import report_progress
-
-ROWS_PER_CALL = 16_384
 
 
 def train(
@@ -63,70 +62,16 @@ def _passes(
     design: Design, schedule: Schedule, fields: Fields, targets: np.ndarray, weights: np.ndarray
 ) -> Iterator[tuple[dict[str, np.ndarray], float]]:
     """The weights and the training loss, at the start and then after each epoch."""
-    from drillwise.networks.steps import AVERAGE, Batches, Rates, State, run_steps
+    from drillwise.networks.steps import run_epochs
 
     random = np.random.default_rng(schedule.seed)
     initial = initial_weights(design, fields, random, silent=schedule.start_at_zero)
-    counts = np.bincount(fields.codes[weights > 0].ravel(), minlength=sum(fields.sizes))
     yield initial, np.nan
 
-    n_rows, n_codes = len(fields), len(counts)
-    batch = min(schedule.batch, _padded(n_rows, 256))
-    n_steps, steps_per_call = -(-n_rows // batch), -(-ROWS_PER_CALL // batch)
-    table = np.zeros((_padded(n_codes, 8192), 4, 1 + design.embedding), np.float32)
-    table[:n_codes, 0] = table[:n_codes, AVERAGE] = initial["categories"]
-    dense = {
-        name: (value.copy(), 0 * value, 0 * value, value.copy())
-        for name, value in initial.items()
-        if name != "categories"
-    }
-    state = State(dense, table, np.zeros(len(table), np.int32), np.float32(0), np.float32(0))
-    rarity = np.ones(len(table), np.float32)
-    rarity[:n_codes] = 1 / (1 - (1 - 1 / n_steps) ** np.maximum(counts, 1))
-    import jax
-
-    rates = jax.device_put(
-        Rates(
-            learning=np.float32(schedule.learning_rate),
-            decay=np.float32(schedule.weight_decay),
-            dropout=np.float32(design.dropout),
-            averaging=np.float32(1 / max(schedule.averaging * n_steps, 1)),
-            shrinkage=np.float32(schedule.shrinkage / n_steps),
-            rarity=rarity,
-        )
-    )
-    state = jax.device_put(state)
-    shape = replace(design, dropout=0)
-    targets, weights = targets.astype(np.float32), weights.astype(np.float32)
-    while True:
-        order = random.permutation(n_rows)
-        for first in range(0, n_steps, steps_per_call):
-            chosen = order[first * batch : (first + steps_per_call) * batch]
-            rows = np.resize(chosen, (steps_per_call, batch))
-            real = np.arange(rows.size).reshape(rows.shape) < len(chosen)
-            batches = Batches(
-                fields.codes[rows],
-                fields.numbers[rows],
-                targets[rows],
-                weights[rows] * real,
-                random.integers(2**32, size=steps_per_call, dtype=np.uint32),
-            )
-            n = np.int32(min(steps_per_call, n_steps - first))
-            state = run_steps(shape, state, batches, n, rates)
-        learnt = {name: np.array(kept[AVERAGE]) for name, kept in state.dense.items()}
-        categories = np.asarray(state.table)[:n_codes, AVERAGE].copy()
-        learnt["categories"] = _with_unseen_as_average(categories, counts, fields.sizes)
-        yield learnt, float(state.squared_error) / n_rows
-        state = state._replace(squared_error=jax.device_put(np.float32(0)))
-
-
-def _with_unseen_as_average(table: np.ndarray, counts: np.ndarray, sizes: list[int]) -> np.ndarray:
-    for end, size in zip(np.cumsum(sizes), sizes, strict=True):
-        column, seen = table[end - size : end], counts[end - size : end] > 0
-        column[~seen] = column[seen].mean(axis=0)
-    return table
-
-
-def _padded(size: int, least: int) -> int:
-    """The next power of two, so that few sizes are ever compiled."""
-    return max(least, 1 << (size - 1).bit_length())
+    batcher = Batcher(fields, targets, weights, schedule.batch)
+    for learnt, squared_error in run_epochs(design, schedule, initial, batcher, random):
+        for column in fields.spans:
+            # A category that training never met behaves like an average one.
+            embeddings, seen = learnt["categories"][column], batcher.counts[column] > 0
+            embeddings[~seen] = embeddings[seen].mean(axis=0)
+        yield learnt, squared_error / len(fields)
