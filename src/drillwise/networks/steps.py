@@ -35,8 +35,8 @@ class Tracked(NamedTuple):
 class State(NamedTuple):
     dense: Tracked
     """All weights but the table's, as one vector: few kernels to compile and to launch."""
-    table: Array
-    """(n_codes, 4, 1 + d): the categories' embeddings, with a `Tracked` in each row."""
+    table: Tracked
+    """(n_codes, 1 + d): the categories' embeddings."""
     n_steps: Array
     squared_error: Array
 
@@ -62,11 +62,9 @@ def run_epochs(
     layout = tuple((name, value.shape) for name, value in dense.items())
     vector = np.concatenate([value.ravel() for value in dense.values()])
     n_codes = len(initial["categories"])
-    table = np.zeros((batcher.n_codes, 4, 1 + design.embedding), np.float32)
-    table[:n_codes, 0] = table[:n_codes, -1] = initial["categories"]
+    table = np.pad(initial["categories"], [(0, batcher.n_codes - n_codes), (0, 0)])
     zero = np.float32(0)
-    state = State(Tracked(vector, 0 * vector, 0 * vector, vector.copy()), table, zero, zero)
-    state = jax.device_put(state)
+    state = jax.device_put(State(_untrained(vector), _untrained(table), zero, zero))
     rates = Rates(
         learning=np.float32(schedule.learning_rate),
         decay=np.float32(schedule.weight_decay),
@@ -80,7 +78,7 @@ def run_epochs(
         for batches, n_batches in batcher.epoch(random):
             state = _run_steps(shape, layout, state, batches, np.int32(n_batches), rates)
         learnt = _unpack(np.array(state.dense.average), layout)
-        learnt["categories"] = np.asarray(state.table)[:n_codes, -1].copy()
+        learnt["categories"] = np.array(state.table.average)[:n_codes]
         yield learnt, float(state.squared_error)
 
 
@@ -102,7 +100,7 @@ def _step(design: Design, layout: Layout, state: State, batch: Batches, rates: R
         predicted = forward(design, weights, batch.slots, batch.numbers, dropout)
         return (batch.weights * (predicted - batch.targets) ** 2).sum()
 
-    rows = Tracked(*state.table[batch.codes].swapaxes(0, 1))
+    rows = Tracked(*(part[batch.codes] for part in state.table))
     weights = _unpack(state.dense.value, layout) | {"categories": rows.value}
     error, gradients = jax.value_and_grad(squared_error)(weights)
 
@@ -116,8 +114,12 @@ def _step(design: Design, layout: Layout, state: State, batch: Batches, rates: R
     rarity = batch.rarity[:, None]
     gradient = gradients["categories"] + 2 * rates.shrinkage * rarity * rows.value
     rows = _adam(rows, gradient, n_steps, rates.learning, 0, jnp.minimum(share * rarity, 1))
-    table = state.table.at[batch.codes].set(jnp.stack(rows, axis=1))
+    table = jax.tree.map(lambda part, new: part.at[batch.codes].set(new), state.table, rows)
     return State(dense, table, n_steps, state.squared_error + error)
+
+
+def _untrained(value: np.ndarray) -> Tracked:
+    return Tracked(value, np.zeros_like(value), np.zeros_like(value), value.copy())
 
 
 def _adam(old: Tracked, gradient: Array, n: Array, rate: Array, decay: Array, share: Array) -> Tracked:
