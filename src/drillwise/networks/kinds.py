@@ -31,7 +31,9 @@ class Branches:
 
     def deep(self, e: Array) -> Array:
         n_layers, residual = self.design.layers, self.design.has_residual_links
-        return layers.deep(self.weights, _side_by_side(e), n_layers, self.dropout, residual=residual)
+        return layers.deep(
+            self.weights, _side_by_side(e), n_layers, self.dropout, residual=residual
+        )
 
 
 def _side_by_side(e: Array) -> Array:

@@ -4,7 +4,6 @@ Compiling takes longer than training on small data, so no shape here depends on 
 rows, and every rate is an argument: one compilation serves all folds, members and dropout rates.
 """
 
-import os
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -15,6 +14,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from drillwise.networks.batches import Batcher, Batches
+from drillwise.networks.compiling import COMPILER_OPTIONS, keep_compilations
 from drillwise.networks.kinds import forward
 from drillwise.networks.layers import Array
 from drillwise.networks.options import Design, Schedule
@@ -58,6 +58,7 @@ def run_epochs(
     random: np.random.Generator,
 ) -> Iterator[tuple[dict[str, np.ndarray], float]]:
     """The averaged weights and the summed squared error, after each epoch without end."""
+    keep_compilations()
     dense = {name: value for name, value in initial.items() if name != "categories"}
     layout = tuple((name, value.shape) for name, value in dense.items())
     vector = np.concatenate([value.ravel() for value in dense.values()])
@@ -82,7 +83,12 @@ def run_epochs(
         yield learnt, float(state.squared_error)
 
 
-@partial(jax.jit, static_argnames=["design", "layout"], donate_argnames="state")
+@partial(
+    jax.jit,
+    static_argnames=["design", "layout"],
+    donate_argnames="state",
+    compiler_options=COMPILER_OPTIONS,
+)
 def _run_steps(
     design: Design, layout: Layout, state: State, batches: Batches, n_batches: Array, rates: Rates
 ) -> State:
@@ -122,7 +128,9 @@ def _untrained(value: np.ndarray) -> Tracked:
     return Tracked(value, np.zeros_like(value), np.zeros_like(value), value.copy())
 
 
-def _adam(old: Tracked, gradient: Array, n: Array, rate: Array, decay: Array, share: Array) -> Tracked:
+def _adam(
+    old: Tracked, gradient: Array, n: Array, rate: Array, decay: Array, share: Array
+) -> Tracked:
     momentum = 0.9 * old.momentum + 0.1 * gradient
     squares = 0.999 * old.squares + 0.001 * gradient**2
     unbiased_rate = rate * jnp.sqrt(1 - 0.999**n) / (1 - 0.9**n)

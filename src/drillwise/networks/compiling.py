@@ -1,0 +1,29 @@
+"""How JAX is asked to compile, and where it keeps the result for the next process."""
+
+import os
+import warnings
+from contextlib import suppress
+
+import jax
+from platformdirs import user_cache_path
+
+COMPILER_OPTIONS = {
+    # Eigen divides a small product among the cores, where YNNPACK leaves it to one.
+    "xla_cpu_experimental_ynn_fusion_type": "",
+    # Handing half of a short elementwise loop to another core costs more than it saves.
+    "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
+}
+
+
+def keep_compilations() -> None:
+    """The cache holds programs, never data. Without it training merely starts a second later."""
+    if jax.config.jax_compilation_cache_dir:
+        return
+    folder = user_cache_path("drillwise", appauthor=False) / "compiled"
+    with suppress(OSError):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if os.access(folder, os.W_OK):
+        jax.config.update("jax_compilation_cache_dir", str(folder))
+        jax.config.update("jax_compilation_cache_max_size", 100 * 2**20)
+        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
+        warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")
