@@ -1,7 +1,7 @@
 """A simulated academy, as tidy tables."""
 
 import datetime
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -72,11 +72,11 @@ class Academy:
 
     @cached_property
     def records(self) -> records.Records:
-        return replace(records.build_records(**self.tables), language=self.language)
+        return records.build_records(**self.tables, problems=(), language=self.language)
 
     def _test_days(self) -> pl.Series:
         back = pl.Series([f"-{3 * n}mo" for n in reversed(range(self.n_rounds))])
-        return pl.select(pl.lit(LAST_TEST).dt.offset_by(back)).to_series()
+        return pl.select(pl.lit(LAST_TEST).dt.offset_by(pl.lit(back))).to_series()
 
     def _trainees(self) -> pl.DataFrame:
         people = self.history.people

@@ -1,0 +1,76 @@
+"""Divide each trainee's weekly hours among their subjects."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from drillwise.files import output_folder, refuse_unless_free
+from drillwise.forecasting import model_file
+from drillwise.forecasting.model import Model, fit
+from drillwise.forecasting.options import Options
+from drillwise.jobs.inputs import Inputs, Source, load
+from drillwise.jobs.standard import with_standard
+from drillwise.language import later, speaking
+from drillwise.planning import Outlook, Plan, coming_test, look_ahead, make_plan
+from drillwise.planning.limits import limits_of
+from drillwise.planning.names import resolved
+from drillwise.progress import report_progress
+from drillwise.reports.csv_files import write_csv
+from drillwise.settings import Settings, validated
+from drillwise.settings.planning import PlanningSettings
+from drillwise.standards import Standard
+
+
+@dataclass(frozen=True)
+class Planned:
+    inputs: Inputs
+    standard: Standard | None
+    model: Model
+    outlook: Outlook
+    plan: Plan
+
+
+def plan(
+    source: Source,
+    out: str | Path | None = None,
+    *,
+    hours: float | None = None,
+    model: Model | str | Path | None = None,
+    standard: str | Path | None = None,
+    seed: int = 0,
+    settings: Settings | None = None,
+) -> Planned:
+    """Forecast the next test, training a model unless given one, and plan weekly `hours`."""
+    inputs, chosen = with_standard(load(source, settings), standard)
+    with speaking(inputs.language):
+        if out is not None:
+            refuse_unless_free(Path(out), inputs.paths)
+        if hours is not None:
+            values = inputs.settings.plan.model_dump() | {"hours": hours}
+            update = {"plan": validated(PlanningSettings, values, "--hours")}
+            inputs = replace(inputs, settings=inputs.settings.model_copy(update=update))
+        records, limits = inputs.records, inputs.settings.plan
+        test = coming_test(records, chosen, inputs.settings)
+        limits_of(records, test.rows, resolved(limits, records))  # a conflict needs no waiting
+        if isinstance(model, str | Path):
+            model = model_file.load(Path(model))
+        model = model or fit(records, validated(Options, {"seed": seed}, "--seed"))
+        report_progress(later("Forecasting the next test"))
+        outlook = look_ahead(records, test, model.forecast(records, test.queries), seed)
+        planned = Planned(inputs, chosen, model, outlook, make_plan(records, outlook, limits))
+        if out is not None:
+            with output_folder(Path(out), inputs.paths) as folder:
+                _write(planned, folder)
+    return planned
+
+
+def _write(planned: Planned, folder: Path) -> None:
+    made = planned.plan
+    tables = {
+        "plans": made.hours,
+        "risk": planned.outlook.risk_list(planned.inputs.settings.remedial_places),
+        "groups": made.groups,
+        "effects": made.effects,
+        "unserved": made.unserved,
+    }
+    for name, table in tables.items():
+        write_csv(table, folder / f"{name}.csv")

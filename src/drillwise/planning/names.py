@@ -1,0 +1,46 @@
+"""Checking the subjects and trainees that the planning settings name."""
+
+from difflib import get_close_matches
+
+from drillwise.errors import InputError
+from drillwise.records import Records
+from drillwise.settings.planning import PlanningSettings, TraineeLimits
+
+
+def resolved(settings: PlanningSettings, records: Records) -> PlanningSettings:
+    """The settings with subjects' names in place of their codes. Unknown names are errors."""
+    names = {code: name for name, code in records.subjects["subject", "_code"].iter_rows() if code}
+    names |= {name: name for name in records.subjects["subject"]}
+
+    def subject(name: str) -> str:
+        if name not in names:
+            raise InputError(
+                "The plan's settings name an unknown subject, “{name}”. The nearest are: {known}.",
+                name=name,
+                known=", ".join(get_close_matches(name, names, 3, 0)),
+            )
+        return names[name]
+
+    def own(limits: TraineeLimits) -> TraineeLimits:
+        pinned = limits.pinned and {subject(name): hours for name, hours in limits.pinned.items()}
+        lists = {key: list(map(subject, getattr(limits, key))) for key in ("exempt", "injured")}
+        return limits.model_copy(update={**lists, "pinned": pinned})
+
+    if settings.trainees:
+        for unknown in sorted(settings.trainees.keys() - set(records.trainees["trainee"])):
+            raise InputError(
+                "The plan's settings name an unknown trainee, “{name}”. Use the id that "
+                "`drillwise check` shows.",
+                name=unknown,
+            )
+    facilities = {
+        name: facility.model_copy(update={"subjects": list(map(subject, facility.subjects))})
+        for name, facility in settings.facilities.items()
+    }
+    return settings.model_copy(
+        update={
+            "subjects": {subject(name): limits for name, limits in settings.subjects.items()},
+            "facilities": facilities,
+            "trainees": {trainee: own(limits) for trainee, limits in settings.trainees.items()},
+        }
+    )

@@ -1,0 +1,249 @@
+"""Everyone's weekly hours, and what they are expected to bring."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from drillwise.forecasting.distribution import Indices
+from drillwise.language import _, later
+from drillwise.planning.effects import ASSUMED, ESTIMATED, effects_of_training
+from drillwise.planning.limits import STEP, Limits, limits_of
+from drillwise.planning.names import resolved
+from drillwise.planning.objective import N_TERMS
+from drillwise.planning.outlook import Outlook, all_chances
+from drillwise.planning.problem import Problem
+from drillwise.planning.search import best_steps, best_steps_and_values
+from drillwise.planning.what_if import WhatIf
+from drillwise.progress import report_progress
+from drillwise.records import Records
+from drillwise.settings.planning import PlanningSettings
+from drillwise.workers import spread
+
+SMALLEST_GROUP = 5
+AT_RISK = 0.9
+"""A chance of passing below this is a risk."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Hours are weekly. "After" is under the plan, and the rest under the usual training."""
+
+    rows: pl.DataFrame
+    """One for each of the outlook's rows, in its order, with or without hours.
+
+    trainee, subject, date, hours
+    group       the training group, 1 being the weakest; null without hours
+    predicted, predicted_after, p_pass, p_pass_after: in that subject
+    gain_is     "estimated" from the training log, or "assumed"
+    """
+    trainees: pl.DataFrame
+    """One for each of the outlook's trainees, in its order.
+
+    trainee, hours (planned), spare (hours that the limits left unused), pinned,
+    p_pass, p_pass_after, total, total_after: overall, null as in the outlook
+    """
+    groups: pl.DataFrame
+    """subject, group, trainees, hours (their sum), weakest and strongest (forecasts)."""
+    effects: pl.DataFrame
+    """What the first weekly hour improves each subject by, in its unit.
+
+    subject, gain (as planned with), gain_is,
+    estimate, low, high (the log's own figure and its 95% interval, or null), results (behind it)
+    """
+    capacities: pl.DataFrame
+    """name, capacity, wanted (with no capacity anywhere), planned: in trainee-hours."""
+    unserved: pl.DataFrame
+    """Whoever has fewer hours in a subject for want of capacity, the most at risk first.
+
+    trainee, subject, wanted, hours, p_pass (after, in that subject), at_risk
+    """
+    settings: PlanningSettings
+    what_if: WhatIf
+
+    @property
+    def hours(self) -> pl.DataFrame:
+        """The rows with hours, which is plans.csv. It can be returned as a `training` table."""
+        return self.rows.filter(pl.col("hours") > 0)
+
+    @property
+    def halving_hours(self) -> float:
+        """A further hour buys half as much after this many."""
+        return self.what_if.problem.halving
+
+    @property
+    def caveat(self) -> str:
+        """What gains rest on, in the current language. Show it wherever a gain is shown."""
+        sources = self.effects["gain_is"]
+        if (sources == ESTIMATED).all():
+            return _("Gains are estimated from the training log, and are not promises.")
+        if (sources == ASSUMED).all():
+            return _(
+                "Gains are assumed, not measured. Return the plan as a training table to have "
+                "them estimated, or change the assumption in drillwise.toml."
+            )
+        return _(
+            "Gains are assumed, not measured, in {n} of {total} subjects, and estimated from the "
+            "training log in the rest.",
+            n=(sources == ASSUMED).sum(),
+            total=len(sources),
+        )
+
+    def summary(self) -> list[str]:
+        """What the plan brings and what it leaves, as sentences in the current language."""
+        people = self.trainees
+        lines = [_("Hours are planned for {n} trainees.", n=(people["hours"] > 0).sum())]
+        if people["p_pass"].count():
+            before, after = people.select("p_pass", "p_pass_after").mean().row(0)
+            rates = _(
+                "Expected to pass: {before:.1%} with usual training, {after:.1%} with the plan.",
+                before=before,
+                after=after,
+            )
+            lines += [rates, self.caveat]
+        else:
+            lines.append(_("With no standard, plans lift the weakest subjects against peers."))
+        if n_short := self.unserved["trainee"].n_unique():
+            lines.append(_("Capacity leaves {n} trainees short of hours in a subject.", n=n_short))
+        if n_spare := people.filter(pl.col("spare") > 0, ~pl.col("pinned")).height:
+            spare = _(
+                "{n} trainees have hours left over, as each of their subjects is at its limit. "
+                "Raise plan.most_share in drillwise.toml to use them.",
+                n=n_spare,
+            )
+            lines.append(spare)
+        return lines
+
+
+def make_plan(records: Records, outlook: Outlook, settings: PlanningSettings) -> Plan:
+    settings = resolved(settings, records)
+    limits = limits_of(records, outlook.rows, settings)
+    effects = effects_of_training(records, outlook, settings)
+    problem = Problem(
+        outlook.prospects,
+        effects.gain,
+        effects.usual,
+        effects.halving,
+        limits.budget,
+        limits.least,
+        limits.most,
+    )
+    wanted, steps = solve(problem, limits)
+    change = problem.change(steps * STEP)
+    after = outlook.prospects.shifted(change)
+    chances = all_chances(after)
+    predicted_after = (outlook.rows["predicted"].to_numpy() + change).clip(
+        after.distribution.floor, after.distribution.ceiling
+    )
+    rows = outlook.rows.with_columns(
+        hours=steps * STEP,
+        wanted=wanted * STEP,
+        predicted_after=predicted_after,
+        p_pass_after=pl.Series(chances.subject).fill_nan(None),
+    )
+    rows = rows.join(effects.table["subject", "gain_is"], "subject", "left", maintain_order="left")
+    rows = rows.with_columns(group=_group(settings))
+    planned = np.bincount(after.owner, steps) * STEP
+    pinned = [trainee for trainee, own in settings.trainees.items() if own.pinned is not None]
+    trainees = outlook.trainees.select(
+        "trainee",
+        hours=planned,
+        spare=limits.budget * STEP - planned,
+        pinned=pl.col("trainee").is_in(pinned),
+        p_pass="p_pass",
+        p_pass_after=chances.overall,
+        total="total",
+        total_after=chances.total,
+    ).fill_nan(None)
+    shown = "group", "predicted", "predicted_after", "p_pass", "p_pass_after", "gain_is"
+    return Plan(
+        rows=rows.select("trainee", "subject", "hours", pl.col("date").dt.date(), *shown),
+        trainees=trainees,
+        groups=_groups(rows),
+        effects=effects.table,
+        capacities=_use_of_capacity(limits, wanted, steps),
+        unserved=_unserved(rows, trainees),
+        settings=settings,
+        what_if=WhatIf.of(outlook, problem, steps),
+    )
+
+
+def solve(problem: Problem, limits: Limits) -> tuple[Indices, Indices]:
+    """Each row's steps with no regard to capacity, and within it."""
+    wanted = np.zeros_like(problem.least)
+    if not limits.capacities:
+        return (_searched(problem, wanted, None),) * 2
+    values = np.zeros((len(wanted), problem.most.max()))
+    shards = _shards(problem, None)
+    answers = spread(best_steps_and_values, map(problem.take, shards))
+    for done, (shard, (steps, worth)) in enumerate(zip(shards, answers, strict=True)):
+        report_progress(later("Planning hours"), done, len(shards))
+        rows = problem.prospects.rows_of(shard)
+        wanted[rows], values[rows, : worth.shape[1]] = steps, worth
+    if all(wanted[it.rows].sum() <= it.steps for it in limits.capacities):
+        return wanted, wanted
+    from drillwise.planning.capacity import share_out
+
+    owner = problem.prospects.owner
+    most = share_out(limits, owner, values)
+    return wanted, _searched(replace(problem, most=most), wanted, np.unique(owner[wanted > most]))
+
+
+def _shards(problem: Problem, among: Indices | None) -> list[Indices]:
+    return list(problem.prospects.shards(N_TERMS * (int(problem.most.max()) + 1), among))
+
+
+def _searched(problem: Problem, steps: Indices, among: Indices | None) -> Indices:
+    steps, shards = steps.copy(), _shards(problem, among)
+    answers = spread(best_steps, map(problem.take, shards))
+    for done, (shard, best) in enumerate(zip(shards, answers, strict=True)):
+        report_progress(later("Planning hours"), done, len(shards))
+        steps[problem.prospects.rows_of(shard)] = best
+    return steps
+
+
+def _group(settings: PlanningSettings) -> pl.Expr:
+    """Equal groups by forecast level, so that no instructor has more trainees than another."""
+    own = {name: it.instructors for name, it in settings.subjects.items() if it.instructors}
+    instructors = pl.col("subject").replace_strict(own, default=settings.instructors)
+    level = pl.when(pl.col("hours") > 0).then(
+        pl.col("predicted") * (2 * pl.col("higher_is_better").cast(pl.Int8) - 1)
+    )
+    n_trainees = level.count().over("subject")
+    n_groups = pl.min_horizontal(instructors, n_trainees // SMALLEST_GROUP).clip(1)
+    return ((level.rank("ordinal").over("subject") - 1) * n_groups // n_trainees + 1).cast(pl.Int32)
+
+
+def _groups(rows: pl.DataFrame) -> pl.DataFrame:
+    higher, predicted = pl.col("higher_is_better").first(), pl.col("predicted")
+    return (
+        rows.drop_nulls("group")
+        .group_by("subject", "group")
+        .agg(
+            trainees=pl.len(),
+            hours=pl.col("hours").sum(),
+            weakest=pl.when(higher).then(predicted.min()).otherwise(predicted.max()),
+            strongest=pl.when(higher).then(predicted.max()).otherwise(predicted.min()),
+        )
+        .sort("subject", "group")
+    )
+
+
+def _use_of_capacity(limits: Limits, wanted: Indices, steps: Indices) -> pl.DataFrame:
+    uses = [
+        (it.name, it.steps * STEP, wanted[it.rows].sum() * STEP, steps[it.rows].sum() * STEP)
+        for it in limits.capacities
+    ]
+    schema = {"name": pl.String, **dict.fromkeys(["capacity", "wanted", "planned"], pl.Float64)}
+    return pl.DataFrame(uses, schema, orient="row")
+
+
+def _unserved(rows: pl.DataFrame, trainees: pl.DataFrame) -> pl.DataFrame:
+    short = rows.filter(pl.col("hours") < pl.col("wanted"))
+    short = short.join(trainees.select("trainee", overall="p_pass_after"), on="trainee")
+    chance = pl.min_horizontal("p_pass_after", "overall")
+    return short.sort("p_pass_after", "standing", "trainee", nulls_last=True).select(
+        *("trainee", "subject", "wanted", "hours"),
+        p_pass="p_pass_after",
+        at_risk=(chance < AT_RISK).fill_null(pl.col("standing") < -1),
+    )

@@ -1,0 +1,41 @@
+"""Everything that decides a plan, as plain arrays."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from drillwise.forecasting.distribution import Floats, Indices
+from drillwise.planning.prospects import Prospects
+
+_PER_ROW = ("gain", "usual", "least", "most")
+
+
+def worth(hours: Floats, halving: float) -> Floats:
+    """Diminishing returns: what weekly hours buy, as a multiple of what the first one buys."""
+    rate = -np.log(2) / halving
+    return np.expm1(rate * hours) / np.expm1(rate)
+
+
+@dataclass(frozen=True)
+class Problem:
+    prospects: Prospects
+    gain: Floats
+    """(n_rows,) what the first weekly hour improves the result by."""
+    usual: Floats
+    """(n_rows,) the `worth` of the usual training, which the forecast already includes."""
+    halving: float
+    budget: Indices
+    least: Indices
+    most: Indices
+    """As in `Limits`."""
+
+    def take(self, shard: Indices) -> Self:
+        rows = self.prospects.rows_of(shard)
+        per_row = {name: getattr(self, name)[rows] for name in _PER_ROW}
+        prospects = self.prospects.take(shard)
+        return replace(self, prospects=prospects, budget=self.budget[shard], **per_row)
+
+    def change(self, hours: Floats) -> Floats:
+        """(n_rows,) how far these hours move each forecast."""
+        return self.prospects.sign * self.gain * (worth(hours, self.halving) - self.usual)

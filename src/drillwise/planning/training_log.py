@@ -1,0 +1,116 @@
+"""Each result beside the hours that led up to it, and what was known when they were allotted.
+
+A sitting is one trainee's result in one subject and round. Its `level` is in standard deviations
+of the subject, higher being better.
+"""
+
+import datetime
+
+import numpy as np
+import polars as pl
+
+from drillwise.forecasting.distribution import Floats
+from drillwise.planning.coming import usual_gap
+from drillwise.records import Records
+
+PAIR = ["trainee", "subject"]
+EARLIER_HOURS = ["hours_1", "hours_2", "hours_3"]
+N_RELATED = 20
+
+
+def sittings_of(records: Records, subjects: pl.DataFrame) -> pl.DataFrame:
+    """trainee, subject, order, date and level, earliest first. `subjects` has `sign` and `sd`."""
+    score = pl.col("score")
+    return (
+        records.usable.group_by(*PAIR, order="_round_order", maintain_order=True)
+        .agg(score.first(), pl.col("date").first())  # a retest is only for those who failed
+        .join(subjects, on="subject", maintain_order="left")
+        .with_columns(level=(score - score.mean().over("subject")) * pl.col("sign") / pl.col("sd"))
+        .select(*PAIR, "order", "date", pl.col("level").clip(-5, 5))
+        .sort("order", maintain_order=True)
+    )
+
+
+def with_hours(records: Records, sittings: pl.DataFrame) -> pl.DataFrame:
+    """The sittings that end a period in which the trainee's hours were logged, with `hours_0` in
+    that period and EARLIER_HOURS in the ones before. A subject left out of a log had none."""
+    gap = usual_gap(records)
+    log = records.training.drop_nulls("date").filter(pl.col("hours") >= 0)
+    log = log.group_by(*PAIR, logged="date").agg(pl.col("hours").sum())
+    sittings = sittings.drop_nulls("date").with_row_index("sitting")
+
+    def entries(keys: list[str], log: pl.DataFrame) -> pl.DataFrame:
+        # A returned plan is dated for a test that may have been held a little earlier.
+        ago = pl.col("date") - pl.col("logged")
+        pairs = sittings.select("sitting", "date", *keys).join(log, on=keys)
+        pairs = pairs.with_columns(
+            period=((ago + gap / 6) / gap).floor().cast(pl.Int32),
+            late=ago < -datetime.timedelta(days=1),
+        ).filter(pl.col("period").is_between(0, len(EARLIER_HOURS)))
+        return pairs.filter(~pl.col("late") | pl.col("late").all().over("sitting", "period"))
+
+    days = entries(["trainee"], log.select("trainee", "logged").unique()).filter(period=0)
+    own = entries(PAIR, log)
+    own = pl.concat(
+        [
+            own.filter(pl.col("period") > 0),
+            own.filter(period=0).join(days, on=["sitting", "logged"], how="semi"),
+        ]
+    )
+    hours = own.group_by("sitting").agg(
+        pl.col("hours").filter(period=n).mean().alias(f"hours_{n}")
+        for n in range(1 + len(EARLIER_HOURS))
+    )
+    logged = sittings.join(days, on="sitting", how="semi", maintain_order="left")
+    logged = logged.join(hours, on="sitting", how="left", maintain_order="left")
+    return logged.with_columns(pl.col("^hours_.$").fill_null(0)).drop("sitting")
+
+
+def own_record(records: Records, sittings: pl.DataFrame, rows: pl.DataFrame) -> Floats:
+    """(n_rows, n_features) each row's trainee's record before its `order`, in its subject and
+    in all, with bends, since it is the weakest who are picked."""
+    own = _as_of(rows, _running(sittings, PAIR), PAIR)
+    rounds = sittings.group_by("trainee", "order", maintain_order=True).agg(pl.mean("level"))
+    whole = _as_of(rows, _running(rounds, ["trainee"]), ["trainee"])
+    sex = rows.join(records.trainees, on="trainee", how="left", maintain_order="left")["sex"]
+    last, mean, n = pl.col("last"), pl.col("mean"), pl.col("n")
+    usual = [last, mean, n.is_null(), n == 1, last * (n == 1), last * pl.col("stale")]
+    bends = [(last - knot).clip(None, 0) for knot in (-1, 0)]
+    columns = [
+        *(own.select(feature).to_series() for feature in usual + bends),
+        *(whole.select(feature).to_series() for feature in usual),
+        sex == "F",
+    ]
+    return np.column_stack([it.cast(pl.Float32).fill_null(0).to_numpy() for it in columns])
+
+
+def related_record(sittings: pl.DataFrame, rows: pl.DataFrame) -> tuple[Floats, pl.Series]:
+    """The last and mean levels in the commonest subjects, and each row's place among them."""
+    keys = ["trainee", "order"]
+    tests = rows.select(keys).unique(maintain_order=True)
+    counts = sittings.group_by("subject").len().sort("len", "subject", descending=True)
+    blocks = [
+        _as_of(tests, _running(sittings.filter(subject=subject), ["trainee"]), ["trainee"])
+        .select(pl.col("last", "mean").cast(pl.Float32).fill_null(0))
+        .to_numpy()
+        for subject in counts["subject"].head(N_RELATED)
+    ]
+    place = rows.select(keys).join(tests.with_row_index(), on=keys, maintain_order="left")
+    return np.hstack(blocks), place["index"]
+
+
+def _running(sittings: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
+    level = pl.col("level")
+    n = level.cum_count().over(keys)
+    return sittings.select(
+        *keys, since="order", last=level, mean=level.cum_sum().over(keys) / n, n=n
+    )
+
+
+def _as_of(rows: pl.DataFrame, running: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
+    """Rows are in rising `order`."""
+    return (
+        rows.select(*keys, before=pl.col("order") - 1)
+        .join_asof(running, left_on="before", right_on="since", by=keys, check_sortedness=False)
+        .with_columns(stale=pl.col("since") < pl.col("before"))
+    )
