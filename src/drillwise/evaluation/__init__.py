@@ -1,0 +1,1 @@
+"""How good the forecasts are, and what past results show."""

@@ -1,0 +1,71 @@
+"""A model's forecasts of held-out results, beside two rules that need no model."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from drillwise.evaluation import metrics
+from drillwise.evaluation.splits import Split, SplitName, without_outcomes
+from drillwise.forecasting.model import Model, fit
+from drillwise.forecasting.options import Options
+from drillwise.forecasting.timeline import timed, timed_queries
+from drillwise.records import Records
+
+_FEWEST_FOR_SD = 10
+
+
+@dataclass(frozen=True)
+class Backtest:
+    split: SplitName
+    rows: pl.DataFrame
+    """trainee, subject, date, round, score, predicted, low, high, last, has_last, mean, sd."""
+
+    @property
+    def subjects(self) -> pl.DataFrame:
+        """See `metrics.by_subject`."""
+        return metrics.by_subject(self.rows)
+
+    @property
+    def overall(self) -> dict[str, float]:
+        """The same figures over all subjects, in their standard deviations."""
+        return metrics.overall(self.rows).drop("subject").row(0, named=True)
+
+
+def trained(trials: Sequence[tuple[Split, Options]]) -> Iterator[Model]:
+    for split, options in trials:
+        yield fit(split.known, options.model_copy(update={"task": split.task}))
+
+
+def backtest(model: Model, split: Split) -> Backtest:
+    return Backtest(split.name, compared(model, split.known, split.held_out))
+
+
+def compared(model: Model, known: Records, results: pl.DataFrame) -> pl.DataFrame:
+    """The rows of a `Backtest`. Without an earlier result, `last` is the subject's mean."""
+    queries = without_outcomes(results)
+    forecasts = model.forecast(known, queries, joint=False).table
+    rows = results.select("trainee", "subject", "date", "round", "score").with_columns(
+        *forecasts.select("predicted", "low", "high"), last=last_results(known, queries)
+    )
+    # A few results may be nearly equal by chance; the model's scale borrows from other subjects.
+    sd = pl.when(pl.len() >= _FEWEST_FOR_SD, pl.std("score") > 0).then(pl.std("score"))
+    subjects = known.usable.group_by("subject").agg(mean=pl.mean("score"), sd=sd)
+    subjects = subjects.join(model.layout.scales.select("subject", "scale"), on="subject")
+    return rows.join(subjects, on="subject", maintain_order="left").select(
+        pl.exclude("last", "sd", "scale"),
+        last=pl.coalesce("last", "mean"),
+        has_last=pl.col("last").is_not_null(),
+        sd=pl.coalesce("sd", pl.col("scale").abs()),
+    )
+
+
+def last_results(known: Records, queries: pl.DataFrame) -> pl.Series:
+    """Each query's latest earlier score in the same subject, or null."""
+    known, keys = timed(known), ["trainee", "subject"]
+    earlier = known.usable.select(*keys, "_time", "score").sort("_time", maintain_order=True)
+    asked = timed_queries(known, queries).select(*keys, "_time").with_row_index().sort("_time")
+    found = asked.join_asof(
+        earlier, on="_time", by=keys, allow_exact_matches=False, check_sortedness=False
+    )
+    return found.sort("index")["score"]
