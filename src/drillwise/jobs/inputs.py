@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +10,11 @@ import polars as pl
 
 from drillwise.errors import InputError
 from drillwise.language import Language
-from drillwise.records import Records, build_records
-from drillwise.records.building import by_subject_name
-from drillwise.records.tables import RESULTS, conform
+from drillwise.records import OpenQuestions, Records
 from drillwise.settings import Settings, read_settings
-
-TABLES = ("results", "trainees", "subjects", "training")
+from drillwise.sheets.finding import input_files
+from drillwise.sheets.queries import read_queries
+from drillwise.sheets.reading import KINDS, Reading, read
 
 
 @dataclass(frozen=True)
@@ -27,6 +26,8 @@ class Inputs:
     folder: Path | None
     """Where drillwise.toml belongs."""
     language: Language
+    formats: Mapping[str, str] = field(default_factory=dict)
+    """By role, the formats that were decided for the records."""
 
 
 Table = Any
@@ -35,41 +36,51 @@ Source = str | Path | Sequence[str | Path] | Table | Mapping[str, Table] | Recor
 
 
 def load(source: Source, settings: Settings | None = None) -> Inputs:
+    """Raises `OpenQuestions` where the files cannot be read without an answer."""
+    inputs, reading = load_provisionally(source, settings)
+    if reading.questions:
+        raise OpenQuestions([*reading.questions, *reading.records.questions], inputs.language)
+    return inputs
+
+
+def load_provisionally(source: Source, settings: Settings | None = None) -> tuple[Inputs, Reading]:
+    """Read as far as possible, taking the first answer to each of the reading's questions."""
+    if isinstance(source, Records):
+        source = Inputs(source, Settings(), [], None, source.language)
     if isinstance(source, Inputs):
-        if settings is None:
-            return source
-        return replace(source, settings=settings, language=settings.language or source.language)
-    paths: list[Path] = []
-    folder = None
-    if isinstance(source, str | os.PathLike | Sequence):
-        paths = [Path(source)] if isinstance(source, str | os.PathLike) else [*map(Path, source)]
-        folder = paths[0] if paths[0].is_dir() else paths[0].parent
-        files = [file for path in paths for file in (path.iterdir() if path.is_dir() else [path])]
-        source = {file.stem: file for file in files if file.stem in TABLES}
+        if settings:
+            source = replace(
+                source, settings=settings, language=settings.language or source.language
+            )
+        return source, Reading(source.records, [], [], dict(source.formats))
+    paths = _paths(source)
+    folder = (paths[0] if paths[0].is_dir() else paths[0].parent) if paths else None
     settings = settings or (read_settings(folder) if folder else Settings())
-    if not isinstance(source, Records):
+    tables: Mapping[str, Path | Table]
+    if folder:
+        tables = input_files(paths, folder / settings.standard if settings.standard else None)
+    else:
         given = source if isinstance(source, Mapping) else {"results": source}
-        if "results" not in given:
-            raise InputError("No results were found.")
-        source = build_records(**{name: _tidy(table) for name, table in given.items()})
-    return Inputs(source, settings, paths, folder, settings.language or source.language)
+        tables = {name: table for name, table in given.items() if table is not None}
+        for name in tables.keys() - KINDS:
+            raise InputError(
+                "There is no table called “{name}”. Use {names}.", name=name, names=", ".join(KINDS)
+            )
+    reading = read(tables, settings)
+    language = settings.language or reading.records.language
+    return Inputs(reading.records, settings, paths, folder, language, reading.formats), reading
 
 
 def load_queries(source: str | Path | Table, inputs: Inputs) -> pl.DataFrame:
     """A row per query, in order, with ids and subjects as the records have them."""
-    subjects = inputs.records.subjects
-    queries = by_subject_name(conform(_tidy(source), RESULTS), subjects)
-    for subject in queries.join(subjects, on="subject", how="anti")["subject"]:
-        raise InputError("The subject “{subject}” is not in the records.", subject=subject)
-    return queries.drop("score", "status", "grade", "comment")
+    source = Path(source) if isinstance(source, str | os.PathLike) else source
+    return read_queries(source, inputs.records, inputs.settings, inputs.formats)
 
 
-def _tidy(table: Table) -> pl.DataFrame:
-    if isinstance(table, str | Path):
-        ids = {"trainee": pl.String, "subject": pl.String}
-        ids = {name: ids[name] for name in pl.read_csv(table, n_rows=0).columns if name in ids}
-        table = pl.read_csv(table, schema_overrides=ids, infer_schema_length=None)
-    table = pl.DataFrame(table)
-    if "sex" in table:
-        table = table.with_columns(pl.col("sex").str.head(1).str.to_uppercase())
-    return table
+def _paths(source: Source) -> list[Path]:
+    if isinstance(source, str | os.PathLike):
+        return [Path(source)]
+    is_paths = isinstance(source, list | tuple) and all(
+        isinstance(p, str | os.PathLike) for p in source
+    )
+    return [Path(path) for path in source] if is_paths else []  # type: ignore[union-attr]

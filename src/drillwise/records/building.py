@@ -127,8 +127,8 @@ def _covering(
 ) -> tuple[pl.DataFrame, pl.Series]:
     """The table with a row for each key in use, and each result's row in it."""
     index = results[key].cast(pl.Enum(table[key]), strict=False).to_physical()
-    unlisted = pl.concat([results[key].filter(index.is_null()), training[key]])
-    unlisted = unlisted.unique(maintain_order=True).to_frame()
+    others = pl.concat([results[key].filter(index.is_null()), training[key]])
+    unlisted = others.unique(maintain_order=True).to_frame()
     unlisted = unlisted.join(table, on=key, how="anti", maintain_order="left")
     if len(unlisted):
         table = pl.concat([table, unlisted], how="diagonal")

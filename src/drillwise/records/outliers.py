@@ -1,6 +1,7 @@
 """Values that cannot be true. A poor result is not one of them: only absurd ones are."""
 
 import datetime
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -21,7 +22,7 @@ IMPLAUSIBLE = Fault(
     later("It is treated as blank. Correct the cell."),
 )
 
-PLAUSIBLE = {
+PLAUSIBLE: dict[str, tuple[Any, Any]] = {
     "age": (2, 94),
     "birth_year": (1915, 2100),
     "birth_date": (datetime.date(1915, 1, 1), datetime.date(2100, 1, 1)),

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from drillwise.errors import InputError
-from drillwise.language import _, later
+from drillwise.language import Language, _, current_language, later, speaking
 from drillwise.records.tables import MEASURED, Records
 
 
@@ -58,14 +58,16 @@ class Question:
 
 
 class OpenQuestions(InputError):  # noqa: N818
-    def __init__(self, questions: Sequence[Question]) -> None:
+    def __init__(self, questions: Sequence[Question], language: Language = "en") -> None:
         super().__init__(
             later("To answer, copy one line for each question to the top of drillwise.toml.")
         )
         self.questions = list(questions)
+        self.language = language
 
     def __str__(self) -> str:
-        return "\n\n".join([*map(str, self.questions), super().__str__()])
+        with speaking(self.language if current_language() == "en" else current_language()):
+            return "\n\n".join([*map(str, self.questions), super().__str__()])
 
 
 def direction_questions(records: Records) -> list[Question]:
@@ -94,8 +96,9 @@ def direction_questions(records: Records) -> list[Question]:
 
 
 def require_directions(records: Records) -> None:
-    if questions := direction_questions(records):
-        raise OpenQuestions(questions)
+    """Ask what a job must know to tell good results from bad, but a forecast need not."""
+    if questions := [*records.questions, *direction_questions(records)]:
+        raise OpenQuestions(questions, records.language)
 
 
 def _quoted(value: str | list[str]) -> str:

@@ -5,10 +5,14 @@ is an attribute, of type Float64 or String. drillwise's own bookkeeping starts w
 """
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from drillwise.language import Language
+
+if TYPE_CHECKING:
+    from drillwise.records.questions import Question
 
 MEASURED = "measured"
 STATUSES = (MEASURED, "absent", "exempt", "unfinished", "pending")
@@ -91,6 +95,8 @@ class Records:
     language: Language = "en"
     trusted: frozenset[str] = frozenset()
     """Columns that the user has declared attributes, whatever their names suggest."""
+    questions: tuple["Question", ...] = ()
+    """Those that forecasting can do without, but grading and planning cannot."""
 
     @property
     def usable(self) -> pl.DataFrame:

@@ -3,7 +3,7 @@
 import re
 import tomllib
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -27,14 +27,21 @@ def _to_simplified() -> dict[int, str]:
     return {ord(pair[0]): pair[1] for pair in words("script")["pairs"].split()}
 
 
+@lru_cache(2**16)
 def folded(text: str) -> str:
     """Plain text in lower case and simplified script, which is how the vocabulary is written."""
     return plain(text).casefold().translate(_to_simplified())
 
 
+@lru_cache(2**16)
 def key(text: str) -> str:
     """What is left to compare once case, script, spaces and punctuation are set aside."""
     return re.sub(r"[\s_\-.*:'’,、]+", "", folded(text))
+
+
+def word_key(word: str) -> str:
+    """`key` for grade words, among which A- is not A."""
+    return key(word) + "-" * folded(word).endswith("-")
 
 
 @cache
@@ -58,7 +65,7 @@ def spaced(header: str) -> str:
     return folded(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", header))
 
 
-@cache
+@lru_cache(2**16)
 def role_of(header: str) -> str | None:
     """The role that a header's words suggest: by the whole header, else by a telling part."""
     bare = re.sub(BRACKETS, " ", plain(header))
@@ -69,3 +76,19 @@ def role_of(header: str) -> str | None:
     return next(
         (r for r in words("headers")["patterns"] if pattern("headers", r).search(text)), None
     )
+
+
+@lru_cache(2**16)
+def label_key(label: str) -> str:
+    """A milder `key` for the user's own names, in which 1.5 km is not 15 km."""
+    return re.sub(r"[\s_]+|(?<=[^\W\d])-(?=[^\W\d])|(?<=\d)-(?=[^\W\d])|\.$", "", folded(label))
+
+
+def says(name: str, text: str) -> re.Match[str] | None:
+    """Search a text for one of the patterns of `cells.toml`."""
+    return pattern("cells", name).search(folded(text))
+
+
+def meaning(section: str, text: str) -> str | None:
+    """What a whole cell means, by a section of `cells.toml`."""
+    return meanings("cells", section).get(key(text))

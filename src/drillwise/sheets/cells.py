@@ -1,0 +1,203 @@
+"""Cells as text. A column keeps each distinct text once, so each is parsed once."""
+
+import datetime
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from drillwise.sheets.privacy import hide_all
+
+Index = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+Floats = NDArray[np.float64]
+
+SAMPLE = 200
+_UNSEEN = r"[\x00-\x08\x0e-\x1f\x7f\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]"
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Row `i` holds `texts[codes[i]]`, which is null where the cell is blank."""
+
+    texts: pl.Series
+    """With national ids hidden."""
+    codes: Index
+    secrets: pl.Series
+    """The same texts with nothing hidden, from which only ids and pseudonyms may be made."""
+
+    @classmethod
+    def of(cls, column: pl.Series) -> "Cells":
+        categories = pl.Categories.random()
+        coded = column.cast(pl.Categorical(categories))
+        texts = _tidied(categories.to_series().alias("").extend_constant(None, 1).rechunk())
+        return cls(hide_all(texts), coded.to_physical().fill_null(len(texts) - 1).to_numpy(), texts)
+
+    @classmethod
+    def of_values(cls, values: Iterable[object]) -> "Cells":
+        distinct: dict[object, int] = {}
+        codes = np.array([distinct.setdefault(value, len(distinct)) for value in values], np.uint32)
+        texts = _tidied(pl.Series([_as_text(value) for value in distinct], dtype=pl.String))
+        return cls(hide_all(texts), codes, texts)
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def take(self, rows: Index | Mask | slice) -> "Cells":
+        """Some of the rows. Texts that they do not use are dropped, or left as blanks."""
+        codes = self.codes[rows]
+        used = np.zeros(len(self.texts), bool)
+        used[codes] = True
+        if used.mean() > 0.5:
+            unused = np.flatnonzero(~used)
+            texts = self.texts.clone().scatter(unused, None)
+            secrets = self.secrets.clone().scatter(unused, None) if self.has_secrets else texts
+            return Cells(texts, codes, secrets)
+        kept = np.flatnonzero(used)
+        renumbered = (np.cumsum(used) - 1).astype(np.uint32)
+        texts = self.texts.gather(kept)
+        return Cells(
+            texts, renumbered[codes], self.secrets.gather(kept) if self.has_secrets else texts
+        )
+
+    @property
+    def has_secrets(self) -> bool:
+        return self.secrets is not self.texts
+
+    def spread(self, per_text: pl.Series | Sequence[str | None]) -> pl.Series:
+        """A value for each row, from a value for each text."""
+        if not isinstance(per_text, pl.Series):
+            per_text = pl.Series(per_text, dtype=pl.String)
+        return per_text.gather(self.codes)
+
+    def mapped(self, parse: Callable[[str], Any]) -> list[Any]:
+        return [None if text is None else parse(text) for text in self.texts.to_list()]
+
+    def where(self, test: Callable[[str], object]) -> Mask:
+        """The rows whose text is not a number, and passes the test."""
+        passes = np.zeros(len(self.texts), bool)
+        passes[[code for code, text in self.words.items() if test(text)]] = True
+        return passes[self.codes]
+
+    def share(self, test: Callable[[str], object]) -> float:
+        """About what share of the filled cells pass the test."""
+        return sum(bool(test(text)) for text in self.sample) / max(len(self.sample), 1)
+
+    def mostly(self, pattern: str) -> bool:
+        """Whether most filled cells match a regular expression in full."""
+        return self.share(re.compile(pattern).fullmatch) > 0.7
+
+    @cached_property
+    def has_text(self) -> Mask:
+        return self.texts.is_not_null().to_numpy()
+
+    @cached_property
+    def filled(self) -> Mask:
+        return self.has_text[self.codes]
+
+    @cached_property
+    def numbers(self) -> Floats:
+        """For each text, the plain number that it is, or NaN."""
+        numbers = self.texts.cast(pl.Float64, strict=False).to_numpy()
+        return np.where(abs(numbers) < 1e30, numbers, np.nan)
+
+    @cached_property
+    def words(self) -> dict[int, str]:
+        """The texts that are not plain numbers, by their codes."""
+        codes = np.flatnonzero(self.has_text & np.isnan(self.numbers))
+        return dict(zip(codes.tolist(), self.texts.gather(codes).to_list(), strict=True))
+
+    @cached_property
+    def sample(self) -> list[str]:
+        """Filled cells from all over the column, in order."""
+        rows = _some(len(self), 50 * SAMPLE)
+        rows = rows[self.has_text[self.codes[rows]]]
+        if len(rows) < SAMPLE and len(self) > 50 * SAMPLE:
+            rows = np.flatnonzero(self.filled)
+        return self.texts.gather(self.codes[rows[_some(len(rows), SAMPLE)]]).to_list()
+
+    @cached_property
+    def first_rows(self) -> Index:
+        """For each text, the first row that holds it, or -1."""
+        rows = np.full(len(self.texts), -1, np.int32)
+        rows[self.codes[::-1]] = np.arange(len(self) - 1, -1, -1, dtype=np.int32)
+        return rows
+
+    @cached_property
+    def n_distinct(self) -> int:
+        return int(self.has_text.sum())
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A sheet, a text file or a table in memory, from its cell A1."""
+
+    file: str
+    sheet: str | None
+    columns: list[Cells]
+    names: list[str] | None = None
+    """The headers of a table in memory, whose first row is left blank in their place."""
+
+    def rows(self, numbers: Index) -> list[tuple[str | None, ...]]:
+        texts = (column.texts.gather(column.codes[numbers]).to_list() for column in self.columns)
+        return list(zip(*texts, strict=True))
+
+
+def letters(column: int) -> str:
+    """0 is A, and 26 is AA."""
+    return (letters(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
+
+
+def is_number(text: str) -> bool:
+    return re.fullmatch(r"[+-]?\d+([.,]\d*)?", text) is not None
+
+
+def _some(n_rows: int, n_wanted: int) -> Index:
+    if n_rows <= n_wanted:
+        return np.arange(n_rows)
+    return np.sort(np.random.default_rng(0).integers(n_rows, size=n_wanted))
+
+
+def _tidied(texts: pl.Series) -> pl.Series:
+    """Texts without padding or invisible marks, and with ordinary digits and letters."""
+    untidy = texts.str.contains(r"[^!-~]|^['=]|^$").fill_null(False).arg_true()
+    if untidy.is_empty():
+        return texts
+    text = (
+        pl.first()
+        .str.replace_all(_UNSEEN, "")
+        .str.replace_all(r"\s+", " ")
+        .str.strip_chars()
+        # The two ways in which exports keep a spreadsheet from changing a text.
+        .str.replace(r'^="(.*)"$', "$1")
+        .str.replace(r"^'([0-9=+@-])", "$1")
+    )
+    # Full-width punctuation belongs in Chinese prose, so only codes and numbers lose it.
+    is_wide = text.str.contains("[０-９Ａ-Ｚａ-ｚ]") | ~text.str.contains(r"\p{Han}")
+    text = pl.when(is_wide).then(text.str.normalize("NFKC")).otherwise(text.str.normalize("NFC"))
+    tidied = texts.gather(untidy).to_frame().select(text.replace("", None)).to_series()
+    return texts.clone().scatter(untidy, tidied)
+
+
+def _as_text(value: object) -> str | None:
+    """A typed cell as a spreadsheet would show it, which is how it would be in a CSV file."""
+    match value:
+        case None | str():
+            return value
+        case float():
+            return None if value != value else f"{value:.15g}"
+        case datetime.datetime() if value.year == 1900 and value.month == 1:
+            return _as_text(value - datetime.datetime(1899, 12, 31))  # a time past 24:00
+        case datetime.time():
+            return _as_text(
+                datetime.datetime.combine(datetime.date.min, value) - datetime.datetime.min
+            )
+        case datetime.timedelta():
+            minutes, seconds = divmod(round(value.total_seconds(), 3), 60)
+            return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}".removesuffix(".000")
+    return str(getattr(value, "value", value) if type(value).__name__ == "CellError" else value)

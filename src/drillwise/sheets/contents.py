@@ -1,0 +1,118 @@
+"""What a column seems to hold, going by its cells alone."""
+
+import re
+from collections.abc import Callable
+
+import numpy as np
+
+from drillwise.records.units import known_unit
+from drillwise.records.vocabulary import BRACKETS, meaning, plain, says
+from drillwise.sheets.cells import Cells, Floats
+from drillwise.sheets.dates import looks_like_date
+from drillwise.sheets.numbers import is_quantity
+from drillwise.sheets.privacy import HIDDEN
+from drillwise.sheets.scales import is_grade_word
+from drillwise.sheets.times import parse_clock
+
+MOST = 0.7
+
+
+def status_of(text: str) -> str | None:
+    """A status word, even with a reason after it, as in 免测(伤) or "Absent - sick"."""
+    first = re.split(r" - |[,;:]", re.sub(BRACKETS, "", plain(text)))[0]
+    return meaning("statuses", text) or (meaning("statuses", first) if first.strip(" -.") else None)
+
+
+def is_measure(text: str) -> bool:
+    return (
+        is_quantity(text)
+        or parse_clock(text) is not None
+        or bool(re.fullmatch(r"[-\d.]+[eE][+-]?\d+", text))
+    )
+
+
+def content_of(cells: Cells) -> str | None:
+    """One word for what most cells are, leaving statuses aside; None if all are blank."""
+    texts = [text for text in cells.sample if not status_of(text)]
+    if not texts:
+        return "statuses" if any(status_of(text) != "blank" for text in cells.sample) else None
+    distinct = set(texts)
+    tests: dict[str, Callable[[str], object]] = {
+        "national ids": lambda text: text == HIDDEN,
+        "dates": looks_like_date,
+        "codes": _is_code,
+        "measures": is_measure,
+        "sexes": lambda text: meaning("sexes", text),
+        "grades": is_grade_word,
+        "units": known_unit,
+    }
+    for content, test in tests.items():
+        passing = {text for text in distinct if test(text)}
+        least = 0.5 if content == "measures" else 0.95 if content == "sexes" else MOST
+        if sum(text in passing for text in texts) >= least * len(texts):
+            return content
+    return "words"
+
+
+def _is_code(text: str) -> bool:
+    """Such as B11401, 00104 or 20260001: too long or too oddly spelled to be a measure."""
+    if re.fullmatch(r"\d+", text):
+        return len(text) >= 6 or (len(text) > 2 and text[0] == "0")
+    return (
+        bool(re.fullmatch(r"(?=.*\d\d)[A-Za-z0-9_/-]{3,24}", text))
+        and not is_measure(text)
+        and not says("round", text)
+    )
+
+
+def row_numbers(cells: Cells, n_rows: int = 2000) -> Floats:
+    return cells.numbers[cells.codes[:n_rows]]
+
+
+def is_serial(cells: Cells) -> bool:
+    """1, 2, 3 and so on, perhaps starting again for each class."""
+    numbers = row_numbers(cells)
+    numbers = numbers[~np.isnan(numbers)]
+    return (
+        len(numbers) >= 3
+        and numbers[0] == 1
+        and bool(np.mean((np.diff(numbers) == 1) | (numbers[1:] == 1)) > 0.9)
+        and numbers.max() >= 3
+    )
+
+
+def is_ranking(cells: Cells) -> bool:
+    """Whether each number is one more than the count of those below it."""
+    numbers = np.sort(cells.numbers[cells.codes]) if len(cells) <= 100_000 else np.array([])
+    numbers = numbers[~np.isnan(numbers)]
+    return len(set(numbers)) >= 7 and np.array_equal(np.searchsorted(numbers, numbers) + 1, numbers)
+
+
+def is_total_of(cells: Cells, others: list[Cells]) -> bool:
+    """Whether a column is the sum or the mean of the others, or of the last few of them."""
+    total = row_numbers(cells, 200)
+    known = ~np.isnan(total)
+    if len(set(total[known])) < 4:
+        return False
+    running = np.zeros(len(total))
+    for n, other in enumerate(reversed(others[-40:]), 1):
+        running += np.nan_to_num(row_numbers(other, 200))
+        if n > 1 and any(np.mean(abs(running / by - total)[known] < 0.051) > 0.9 for by in (1, n)):
+            return True
+    return False
+
+
+def moves_with(cells: Cells, other: Cells) -> bool:
+    """Whether two columns rank their rows much alike, as a result and its points do."""
+    pairs = np.array([row_numbers(cells), row_numbers(other)])
+    pairs = pairs[:, ~np.isnan(pairs).any(0)]
+    if pairs.shape[1] < 3 or not np.ptp(pairs, axis=1).all():
+        return True
+    return bool(abs(np.corrcoef(pairs.argsort().argsort()).flat[1]) > 0.7)
+
+
+def n_repeats(*columns: Cells) -> int:
+    """How many rows repeat an earlier one in these columns, among the first few thousand."""
+    rows = zip(*(column.codes[:5000].tolist() for column in columns), strict=True)
+    filled = [row for row, is_filled in zip(rows, columns[0].filled, strict=False) if is_filled]
+    return len(filled) - len(set(filled))

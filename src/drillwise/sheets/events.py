@@ -1,0 +1,72 @@
+"""What a subject's name tells: which way is better, and how long it might take."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from drillwise.records.vocabulary import spaced, words
+
+Span = tuple[float, float]
+FASTEST_SPRINT = 10.5
+"""Metres a second, up to 400 m."""
+
+
+@dataclass(frozen=True)
+class Event:
+    better: str | None = None
+    unit: str | None = None
+    timed: bool = False
+    seconds: Span | None = None
+    """Where a group's median time would lie."""
+
+    @property
+    def is_known(self) -> bool:
+        return self.better is not None
+
+
+@lru_cache(2**14)
+def event_named(name: str) -> Event:
+    text = spaced(name)
+    for known in words("events")["events"]:
+        if re.search(known["pattern"], text):
+            seconds = known.get("seconds")
+            if "speed" in known and (metres := _metres(text)):
+                slowest, fastest = known["speed"]
+                if metres <= 400 and known["speed"][1] > 7:
+                    slowest, fastest = 2.2, max(fastest, FASTEST_SPRINT)
+                seconds = (metres / fastest, metres / slowest)
+            timed = any(key in known for key in ("speed", "seconds", "timed"))
+            return Event(known["better"], known.get("unit"), timed, seconds and tuple(seconds))
+    return Event()
+
+
+def direction(name: str, unit: str | None) -> str | None:
+    """Which way is better, where the name and the unit together leave no doubt."""
+    event = event_named(name)
+    if unit in ("s", "min", "h"):
+        return event.better if event.timed else None
+    if event.timed and unit is not None:
+        return "higher" if unit in ("m", "km", "reps", "points", "m/s", "km/h") else None
+    if event.timed:
+        return None  # its numbers are not known to be times
+    return event.better or ("higher" if unit in ("reps", "points") else None)
+
+
+def women_first(first: str, second: str) -> bool | None:
+    """Whether custom gives the first of two events to women and the second to men."""
+    for women, men in words("events")["shared"]:
+        for answer, (a, b) in ((True, (first, second)), (False, (second, first))):
+            if re.search(women, spaced(a)) and re.search(men, spaced(b)):
+                return answer
+    return None
+
+
+def _metres(text: str) -> float | None:
+    for word, digits in words("events")["numbers"].items():
+        text = re.sub(rf"(?<![a-z]){word}(?![a-z])", digits, text)
+    text = re.sub(r"(?<=\d),(?=\d{3})", "", text)
+    laps = re.search(r"(\d+) ?[x×*] ?\d+ ?[m米]|[m米] ?[x×*] ?(\d+)", text)
+    for units, size in words("events")["distances"].items():
+        if found := re.search(rf"(\d+(?:\.\d+)?)[ -]?(?:{units})(?![a-wyz])", text):
+            return float(found[1]) * size * (int(laps[1] or laps[2]) if laps else 1) or None
+    return None

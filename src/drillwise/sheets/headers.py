@@ -1,0 +1,170 @@
+"""What one column's header says: a role or a subject, and hints such as a unit or a date."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from drillwise.records.units import known_unit
+from drillwise.records.vocabulary import (
+    BRACKETS,
+    folded,
+    key,
+    meaning,
+    meanings,
+    pattern,
+    plain,
+    role_of,
+    says,
+)
+from drillwise.sheets.dates import DATE_IN_TEXT, readings
+from drillwise.sheets.events import event_named
+
+OF_A_SUBJECT = ("score", "points", "grade", "date", "status", "examiner", "place", "comment")
+"""Roles whose column may be about one subject, as in "Run date"."""
+TIME_HINTS = ("mmss", "minutes.seconds", "decimal-minutes", "clock")
+
+
+@dataclass(frozen=True)
+class Header:
+    text: str
+    name: str = ""
+    """Less hints and role words: the subject or attribute that the column is about."""
+    role: str | None = None
+    is_exact: bool = False
+    """The role comes from the whole header, not from a part of it."""
+    is_raw: bool = False
+    """It says that it holds raw results, which "Score" alone does not."""
+    unit: str | None = None
+    time_hint: str | None = None
+    date: str | None = None
+    round: str | None = None
+    attempt: int = 0
+    is_best: bool = False
+    is_retest: bool = False
+    detail: str = ""
+    """What tells it from another column of the same name."""
+
+
+@lru_cache(2**14)
+def read_header(parts: tuple[str, ...]) -> Header:
+    """`parts` are the header's texts from the top down."""
+    whole = plain(" ".join(parts))
+    hints = [found[1:-1].strip() for found in re.findall(BRACKETS, whole)]
+    header = Header(
+        " ".join(parts),
+        time_hint=next((h for h in TIME_HINTS if pattern("units", h).search(folded(whole))), None),
+    )
+    names: list[str] = []
+    for depth, part in enumerate(reversed(parts)):
+        bare = re.sub(BRACKETS, " ", plain(part)).strip(" *:")
+        header, name = _read_part(
+            header, bare, role_of(part) if not depth else role_of(bare), bool(names)
+        )
+        if name and (not names or _is_narrowed_by(name, names[0])):
+            names.insert(0, name)
+        elif name:
+            hints.append(name)
+    for hint in hints:
+        header = _read_hint(header, hint)
+    sides = [
+        hint
+        for hint in hints
+        if (found := says("side", hint)) and len(found[0]) >= len(hint) / 2.5 and hint != "l"
+    ]
+    name = " ".join([*names, *sides])
+    if header.unit is None and header.time_hint in ("clock", "mmss", "minutes.seconds"):
+        header = replace(header, unit="s")
+    return replace(header, name=name, detail=" ".join(hints))
+
+
+def _read_part(header: Header, text: str, role: str | None, is_named: bool) -> tuple[Header, str]:
+    """The header with what one of its texts adds, and the name that is left of the text."""
+    is_exact = key(text) in meanings("headers", "roles")
+    if role and role not in OF_A_SUBJECT and (is_exact or not event_named(text).is_known):
+        if header.role or is_named:
+            return header, ""  # the name of a group, such as "Personal details"
+        if role != "attempt" or not says("retest", text):
+            return replace(header, role=role, is_exact=is_exact), text
+    header, text = _without_occasion(header, text)
+    role, is_exact = role_of(text) if text else None, key(text) in meanings("headers", "roles")
+    if role in OF_A_SUBJECT and (is_exact or role not in ("score", "status")):
+        if not header.role and not is_named:
+            is_raw = role == "score" and bool(says("raw", text))
+            header = replace(header, role=role, is_exact=is_exact, is_raw=is_raw)
+        stem = "" if is_exact else _cut(text, pattern("headers", str(role)).search(folded(text)))
+        return header, "" if role_of(stem) in OF_A_SUBJECT else stem
+    if meaning("sexes", text) and text != "m":
+        return header, ""
+    if known_unit(text) or says("bare_measure", text) or _is_time_hint(text):
+        return replace(
+            header, role=header.role or "score", is_raw=True, unit=header.unit or known_unit(text)
+        ), ""
+    for word in ("raw", "score"):
+        if found := says(word, text):
+            header = replace(header, role=header.role or "score", is_raw=word == "raw")
+            text = _cut(text, found)
+    return _without_unit(header, text)
+
+
+def _without_occasion(header: Header, text: str) -> tuple[Header, str]:
+    """Take out a date, a round, or the number of an attempt."""
+    if (found := DATE_IN_TEXT.search(folded(text))) and readings(found[0], 2000):
+        header, text = replace(header, date=found[0]), _cut(text, found).removesuffix("00:00:00")
+    if found := says("round", text):
+        rest = _cut(text, found)
+        if (
+            not rest
+            or role_of(rest) == "score"
+            or says("plain_title", rest)
+            or event_named(rest).is_known
+        ):
+            header = replace(header, round=text[found.start() : found.end()].strip())
+            text = "" if not event_named(rest).is_known else rest
+    if found := says("attempt", text) or re.fullmatch("([1-5])", text):
+        digit = next(filter(None, found.groups()))
+        number = int(digit) if digit.isascii() else "一二三四五".index(digit) + 1
+        header, text = replace(header, attempt=number), _cut(text, found)
+    if found := says("best", text):
+        header, text = replace(header, is_best=True), _cut(text, found)
+    if found := says("retest", text):
+        header, text = replace(header, is_retest=True), _cut(text, found)
+    return header, text
+
+
+def _without_unit(header: Header, text: str) -> tuple[Header, str]:
+    """Take out a unit that is not in brackets, as in `jump_cm` or 握力/kg."""
+    found = re.fullmatch(r"(.*?[^\d\s/_,])[ /_,]+(?:in )?(\S+)", text)
+    if found and not says("side", found[2]) and (known_unit(found[2]) or _is_time_hint(found[2])):
+        return replace(header, unit=header.unit or known_unit(found[2])), found[1]
+    return header, text
+
+
+def _read_hint(header: Header, hint: str) -> Header:
+    header, rest = _without_occasion(header, hint)
+    pieces = [rest, *re.split(r"[,;、 ]|单位:|單位:", rest)]
+    units = (
+        known_unit(piece)
+        for piece in pieces
+        if piece not in ("M", "in ") and not (piece == "in" and rest != "in")
+    )
+    unit = header.unit or next(filter(None, units), None)
+    if header.role is None and role_of(rest) == "points":
+        header = replace(header, role="points")
+    return replace(header, unit=unit)
+
+
+def _is_time_hint(text: str) -> bool:
+    return any(pattern("units", hint).fullmatch(folded(text)) for hint in TIME_HINTS)
+
+
+def _is_narrowed_by(upper: str, lower: str) -> bool:
+    """Whether 握力 over 左手 is one name, rather than a group over a subject."""
+    return not event_named(lower).is_known and (
+        event_named(upper).is_known or bool(says("side", lower))
+    )
+
+
+def _cut(text: str, found: re.Match[str] | None) -> str:
+    if not found:
+        return text
+    return " ".join(f"{text[: found.start()]} {text[found.end() :]}".split()).strip(" _-/:,")

@@ -1,0 +1,110 @@
+"""Queries: rows with a result's columns but no outcome, read as the records were."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from drillwise.errors import InputError
+from drillwise.records import OpenQuestions, Records
+from drillwise.records.tables import RESULTS, conform
+from drillwise.settings.reading import ReadingSettings
+from drillwise.sheets.blocks import find_blocks
+from drillwise.sheets.extracting import general_fields
+from drillwise.sheets.fields import Fields
+from drillwise.sheets.notes import Notes
+from drillwise.sheets.outcomes import subject_named
+from drillwise.sheets.people import ids_of, same_spelling
+from drillwise.sheets.privacy import hide
+from drillwise.sheets.reading import grids_of
+from drillwise.sheets.roles import read_table
+from drillwise.sheets.subjects import Subject, Subjects
+from drillwise.sheets.tables import Column, Table
+
+OUTCOME = ("score", "status", "grade", "comment")
+
+
+def read_queries(
+    source: Path | Any, records: Records, settings: ReadingSettings, formats: Mapping[str, str]
+) -> pl.DataFrame:
+    """`formats` are those of the records, for what a few queries cannot decide alone."""
+    name = hide(source.name) if isinstance(source, Path) else "queries"
+    if isinstance(source, Path) and not source.is_file():
+        raise InputError("{path} does not exist.", path=hide(str(source)))
+    notes = Notes(
+        settings.model_copy(
+            update={"files": {k: v for k, v in settings.files.items() if v.holds != "ignore"}}
+        )
+    )
+    tables = [
+        read_table(block, notes, "queries")
+        for grid, _ in grids_of(name, source, notes)
+        for block in find_blocks(grid)
+    ]
+    tables = [table for table in tables if table.key and table.one("subject", "subject_code")]
+    if not tables:
+        raise InputError("{file} needs the columns trainee and subject.", file=name)
+    subjects = Subjects(notes)
+    for subject, code in records.subjects.select("subject", "_code").iter_rows():
+        subjects.add(Subject(subject, code))
+    queries = [_queries(Fields(table, notes, dict(formats)), records, subjects) for table in tables]
+    if notes.questions:
+        raise OpenQuestions(notes.questions)
+    return conform(pl.concat(queries, how="diagonal_relaxed"), RESULTS).drop(OUTCOME)
+
+
+def _queries(fields: Fields, records: Records, subjects: Subjects) -> pl.DataFrame:
+    table = fields.table
+    key, naming = table.key, table.one("subject", "subject_code")
+    assert key is not None and naming is not None
+    known = records.trainees["trainee"]
+    ids = ids_of(key, fields.notes.settings.pseudonym_key)
+    if not ids.drop_nulls().is_in(known.implode()).all():
+        # Where 007 meets the records' 7, it is the query that gives way.
+        [listed, ids] = same_spelling([known, ids], [True, False])
+        ids = ids.replace(listed.filter(listed != known), known.filter(listed != known))
+
+    def name(label: str) -> str | None:
+        subject = subjects.find(subject_named(label, subjects, table.is_tidy)[0])
+        return subject.name if subject else None
+
+    own = {
+        "trainee": key.cells.spread(ids),
+        "subject": naming.cells.spread(naming.cells.mapped(name)),
+    }
+    general = general_fields(fields, {**records.trainees.schema, **records.results.schema})
+    _refuse(table, key, own["trainee"].is_null())
+    _refuse(table, naming, own["subject"].is_null())
+    if (date := table.one("date")) and date.n_unreadable and not fields.notes.questions:
+        _refuse(table, date, general["date"].is_null() & pl.Series(date.cells.filled))
+    block = table.block
+    return pl.DataFrame(own | general).with_columns(
+        _file=pl.lit(block.file),
+        _sheet=pl.lit(block.sheet, pl.String),
+        _cell=block.addresses(naming.index),
+    )
+
+
+def _refuse(table: Table, column: Column, is_bad: pl.Series) -> None:
+    """Each query gets a row of the answer, so none can be left out."""
+    if not is_bad.any():
+        return
+    first = is_bad.arg_true().to_numpy()[:1]
+    text = column.cells.texts[int(column.cells.codes[first[0]])]
+    place = {"file": table.name, "cell": table.block.addresses(column.index, first)[0]}
+    if text is None:
+        raise InputError(
+            "{file}: cell {cell} is blank. Each query needs a trainee and a subject.", **place
+        )
+    if column.role == "date":
+        raise InputError(
+            "{file}: “{value}” in cell {cell} is not a date. Type it as 2026-03-05.",
+            value=text,
+            **place,
+        )
+    raise InputError(
+        "{file}: the subject “{value}” in cell {cell} is in neither the subjects nor the results.",
+        value=text,
+        **place,
+    )
