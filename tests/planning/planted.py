@@ -6,8 +6,10 @@ import polars as pl
 from drillwise.forecasting.distribution import KNOTS, Distribution
 from drillwise.forecasting.forecasts import Forecasts
 from drillwise.planning import coming_test, look_ahead, make_plan
+from drillwise.jobs.standard import load_standard
+from drillwise.records import build_records
 from drillwise.settings import Settings
-from drillwise.standards import pass_mark_standard
+from drillwise.standards import described_by, pass_mark_standard
 
 
 def normal_forecasts(queries, centre, spread, loading=0.4):
@@ -51,3 +53,40 @@ def planned(records, standard=None, forecast=from_own_means, **plan):
     test = coming_test(records, standard or pass_mark_standard(records.subjects), settings)
     outlook = look_ahead(records, test, forecast(records, test.queries))
     return outlook, make_plan(records, outlook, settings.plan)
+
+
+EVENTS = {
+    "us-aft-2025": {
+        "deadlift": ("lb", 210, 45),
+        "hand_release_push_up": ("reps", 28, 9),
+        "sprint_drag_carry": ("s", 130, 14),
+        "plank": ("s", 140, 35),
+        "two_mile_run": ("s", 1080, 90),
+    },
+    "cn-2014-university": {
+        "vital_capacity": ("ml", 3400, 500),
+        "run_50m": ("s", 8.6, 0.7),
+        "sit_and_reach": ("cm", 9, 5),
+        "standing_long_jump": ("cm", 205, 20),
+        "pull_up": ("reps", 7, 3),
+        "sit_up_1min": ("reps", 32, 8),
+        "run_1000m": ("s", 275, 25),
+        "run_800m": ("s", 265, 22),
+    },
+}
+
+
+def scored_by(name, n_trainees):
+    """Random results near a built-in standard's pass lines, and that standard."""
+    rng = np.random.default_rng(0)
+    ids = [f"T{number}" for number in range(n_trainees)]
+    events = EVENTS[name.removesuffix("-combat")]
+    results = pl.concat(
+        pl.DataFrame({"trainee": ids, "subject": event, "score": rng.normal(mean, sd, n_trainees)})
+        for event, (_, mean, sd) in events.items()
+    ).with_columns(pl.col("score").abs())
+    roster = pl.DataFrame({"trainee": ids, "sex": np.where(np.arange(n_trainees) % 5, "M", "F")})
+    roster = roster.with_columns(age=20, study_year=1, height_cm=172, weight_kg=65)
+    subjects = pl.DataFrame({"subject": list(events), "unit": [it[0] for it in events.values()]})
+    standard = load_standard(name)
+    return described_by(build_records(results, roster, subjects), standard), standard

@@ -26,7 +26,7 @@ def test_the_default_has_the_papers_shape_and_most_pass():
     assert 19_000 < results.height < 21_000
     assert (results["subject"].n_unique(), results["round"].n_unique()) == (15, 4)
     assert academy.tables["trainees"].height == 3600
-    assert 0.75 < academy.truth.pass_rate(n_draws=5) < 0.92
+    assert 0.75 < academy.truth.pass_rate() < 0.92
 
 
 @pytest.mark.parametrize("n_subjects", [1, 15, 40])
@@ -76,3 +76,14 @@ def test_hours_move_the_next_test_by_the_true_trainability():
     gain = truth.expected_level(one) - truth.expected_level(none)
     assert gain[0] == pytest.approx(truth.trainability, abs=1e-6)
     assert truth.pass_rate(one) > truth.pass_rate() > truth.pass_rate(none)
+
+
+def test_the_pass_rate_is_that_of_drawn_tests():
+    academy = simulate(200)
+    truth, subjects = academy.truth, academy.tables["subjects"]
+    best = truth.best_hours()
+    assert (best.sum(axis=1) == 6).all() and best.max() == 3
+    lead = truth.next_test(best, n_draws=200) - subjects["pass_mark"].to_numpy()
+    met = np.where(subjects["better"] == "higher", lead >= 0, lead <= 0)
+    assert truth.pass_rate(best) == pytest.approx(met.all(axis=2).mean(), abs=0.004)
+    assert truth.pass_rate(best) > truth.pass_rate() + 0.03

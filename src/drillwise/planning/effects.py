@@ -96,11 +96,15 @@ def _estimated(
     earlier = worth(logged[training_log.EARLIER_HOURS].to_numpy(), halvings[0])
     fits = {}
     for subject, own in _places(logged).items():
-        known = [record[own], earlier[own]]
+        blocks = [record[own], earlier[own]]
         if len(own) > 10 * related.shape[1]:
-            known.append(related[place.to_numpy()[own]])
+            blocks.append(related[place.to_numpy()[own]])
+        known = np.hstack(blocks)
+        # With no result in the subject, the rest of the record says more: it gets its own weights.
+        if record[own, 0].sum() > 2 * known.shape[1]:
+            known = np.hstack([known, known * record[own, :1]])
         doses = np.column_stack([worth(hours[own], halving) for halving in halvings])
-        if fit := _regressed(level[own], doses, np.hstack(known), order[own]):
+        if fit := _regressed(level[own], doses, known, order[own]):
             fits[subject] = fit
     misfit = sum((fit.misfit for fit in fits.values()), np.zeros(len(halvings)))
     # The chi-squared test at 1%, so that a curve is not picked to flatter noise.

@@ -33,18 +33,17 @@ def usual_subjects(records: Records, subjects: pl.Series) -> pl.DataFrame:
     ).drop_nulls()
     shape = records.trainees.height, len(subjects)
     takes = _marks(sittings["trainee"], sittings["subject"], shape)
-    latest = sittings.filter(pl.col("round") == pl.col("round").max().over("trainee"))
-    takes_now = _marks(latest["trainee"], latest["subject"], shape)
     clashes = _seldom_together(takes, takes, 1e-4)
     np.fill_diagonal(clashes, 0)
-    traits = [(takes, clashes), *_roster_traits(records.trainees, takes)]
+    size = _CELLS // len(subjects) + 1
+    blocks = [slice(start, start + size) for start in range(0, shape[0], size)]
+    own = _still_taken(sittings, takes, clashes, blocks)
+    traits = [(own, clashes), *_roster_traits(records.trainees, takes)]
     n_rounds, miss_rate = _attendance(sittings, shape)
 
     def open_to(people: slice) -> Flags:
         return np.equal(sum(has[people] @ rules_out for has, rules_out in traits), 0)
 
-    size = _CELLS // len(subjects) + 1
-    blocks = [slice(start, start + size) for start in range(0, shape[0], size)]
     n_takers = takes.sum(axis=0)
     take_up = n_takers / np.maximum(
         sum(open_to(people)[n_rounds[people] > 0].sum(axis=0) for people in blocks), n_takers
@@ -60,10 +59,7 @@ def usual_subjects(records: Records, subjects: pl.Series) -> pl.DataFrame:
         too_many = added.sum(axis=1, keepdims=True) > MOST_SUBJECTS
         place = added[:, commonest_first].cumsum(axis=1)[:, commonest_first.argsort()]
         added &= ~too_many | ((rounds == 0) & (place <= NEWCOMER_SUBJECTS))
-        # A course that was left for another no longer applies.
-        own = takes_now[people].toarray() > 0
-        own |= (takes[people].toarray() > 0) & (takes_now[people] @ clashes == 0)
-        applies = own | added
+        applies = added | (own[people].toarray() > 0)
         applies[~applies.any(axis=1), commonest_first[0]] = True
         trainee, subject = np.nonzero(applies)
         pairs.append(pl.DataFrame({"trainee": trainee + people.start, "subject": subject}))
@@ -73,6 +69,19 @@ def usual_subjects(records: Records, subjects: pl.Series) -> pl.DataFrame:
 def _marks(rows: pl.Series, columns: pl.Series, shape: tuple[int, int]) -> sparse.csr_array:
     ones = np.ones(len(rows), np.float32)
     return sparse.csr_array((ones, (rows.to_numpy(), columns.to_numpy())), shape).sign()
+
+
+def _still_taken(
+    sittings: pl.DataFrame,
+    takes: sparse.csr_array,
+    clashes: NDArray[np.float32],
+    blocks: list[slice],
+) -> sparse.csr_array:
+    """Each trainee's subjects, less those of a course that they have left for another."""
+    latest = sittings.filter(pl.col("round") == pl.col("round").max().over("trainee"))
+    now = _marks(latest["trainee"], latest["subject"], takes.shape)
+    kept = [now[people] + takes[people] * (now[people] @ clashes == 0) for people in blocks]
+    return sparse.vstack(kept, format="csr")
 
 
 def _roster_traits(

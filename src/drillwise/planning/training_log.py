@@ -26,7 +26,7 @@ def sittings_of(records: Records, subjects: pl.DataFrame) -> pl.DataFrame:
         .agg(score.first(), pl.col("date").first())  # a retest is only for those who failed
         .join(subjects, on="subject", maintain_order="left")
         .with_columns(level=(score - score.mean().over("subject")) * pl.col("sign") / pl.col("sd"))
-        .select(*PAIR, "order", "date", pl.col("level").clip(-5, 5))
+        .select(*PAIR, "order", "date", pl.col("level").clip(-5, 5), count=1)
         .sort("order", maintain_order=True)
     )
 
@@ -68,17 +68,20 @@ def with_hours(records: Records, sittings: pl.DataFrame) -> pl.DataFrame:
 
 def own_record(records: Records, sittings: pl.DataFrame, rows: pl.DataFrame) -> Floats:
     """(n_rows, n_features) each row's trainee's record before its `order`, in its subject and
-    in all, with bends, since it is the weakest who are picked."""
+    in all. The first feature is 1 where they have no earlier result in the subject."""
     own = _as_of(rows, _running(sittings, PAIR), PAIR)
-    rounds = sittings.group_by("trainee", "order", maintain_order=True).agg(pl.mean("level"))
-    whole = _as_of(rows, _running(rounds, ["trainee"]), ["trainee"])
+    rounds = sittings.group_by("trainee", "order", maintain_order=True)
+    whole = _as_of(
+        rows, _running(rounds.agg(pl.sum("level"), count=pl.len()), ["trainee"]), ["trainee"]
+    )
     sex = rows.join(records.trainees, on="trainee", how="left", maintain_order="left")["sex"]
-    last, mean, n = pl.col("last"), pl.col("mean"), pl.col("n")
-    usual = [last, mean, n.is_null(), n == 1, last * (n == 1), last * pl.col("stale")]
+    last, total, n, stale = (pl.col(name) for name in ("last", "total", "n", "stale"))
+    # A mean of few results is trusted less, and it is the weakest who are picked, hence the bends.
+    trusted = [last, last * stale, stale, total / (n + 0.3), total / (n + 3), n == 1]
     bends = [(last - knot).clip(None, 0) for knot in (-1, 0)]
     columns = [
-        *(own.select(feature).to_series() for feature in usual + bends),
-        *(whole.select(feature).to_series() for feature in usual),
+        *(own.select(feature).to_series() for feature in [n.is_null(), *trusted, *bends]),
+        *(whole.select(feature).to_series() for feature in trusted),
         sex == "F",
     ]
     return np.column_stack([it.cast(pl.Float32).fill_null(0).to_numpy() for it in columns])
@@ -91,7 +94,9 @@ def related_record(sittings: pl.DataFrame, rows: pl.DataFrame) -> tuple[Floats, 
     counts = sittings.group_by("subject").len().sort("len", "subject", descending=True)
     blocks = [
         _as_of(tests, _running(sittings.filter(subject=subject), ["trainee"]), ["trainee"])
-        .select(pl.col("last", "mean").cast(pl.Float32).fill_null(0))
+        .select("last", pl.col("total") / (pl.col("n") + 0.3))
+        .cast(pl.Float32)
+        .fill_null(0)
         .to_numpy()
         for subject in counts["subject"].head(N_RELATED)
     ]
@@ -100,11 +105,10 @@ def related_record(sittings: pl.DataFrame, rows: pl.DataFrame) -> tuple[Floats, 
 
 
 def _running(sittings: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
-    level = pl.col("level")
-    n = level.cum_count().over(keys)
-    return sittings.select(
-        *keys, since="order", last=level, mean=level.cum_sum().over(keys) / n, n=n
-    )
+    """A row's `level` may be the sum of `count` results."""
+    level, count = pl.col("level"), pl.col("count")
+    so_far = {"total": level.cum_sum().over(keys), "n": count.cum_sum().over(keys)}
+    return sittings.select(*keys, since="order", last=level / count, **so_far)
 
 
 def _as_of(rows: pl.DataFrame, running: pl.DataFrame, keys: list[str]) -> pl.DataFrame:

@@ -64,6 +64,12 @@ class Syllabus:
         ceiling = self.table["maximum"].fill_null(np.inf).to_numpy()
         return np.clip(np.round(raw * ticks) / ticks, 0, ceiling)
 
+    def pass_levels(self) -> NDArray[np.floating]:
+        """(n_subjects,) the least level whose result meets the pass mark."""
+        levels = np.linspace(-4, 0, 2001)
+        lead = self.scores(levels[:, None]) - self.table["pass_mark"].to_numpy()
+        return levels[np.where(self.higher_is_better, lead >= 0, lead <= 0).argmax(axis=0)]
+
     def tidy(self) -> pl.DataFrame:
         """The `subjects` table, in the current language."""
         laps = (index // len(_SUBJECTS) for index in range(self.table.height))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import ndtr
 
 from drillwise.simulation.syllabus import Syllabus
 
@@ -17,6 +18,8 @@ NEW_DRIFT_SD = DRIFT_SD * (1 - DRIFT_KEPT**2) ** 0.5
 DAY_SD = 0.17
 """A good or bad day, shared by all of a trainee's subjects."""
 NOISE_SD = 0.33
+_DAYS, _DAY_WEIGHTS = np.polynomial.hermite_e.hermegauss(7)
+_DAY_WEIGHTS /= _DAY_WEIGHTS.sum()
 
 
 def training_gain(hours: Floats, trainability: Floats) -> Floats:
@@ -54,9 +57,21 @@ class Truth:
         day = rng.normal(0, DAY_SD, (*shape[:2], 1))
         return self.syllabus.scores(self.expected_level(hours) + luck + day)
 
-    def pass_rate(self, hours: Floats | None = None, n_draws: int = 100, seed: int = 0) -> float:
-        """The share of trainees who meet every pass mark at the next test."""
-        scores = self.next_test(hours, n_draws, seed)
-        marks = self.syllabus.table["pass_mark"].to_numpy()
-        met = np.where(self.syllabus.higher_is_better, scores >= marks, scores <= marks)
-        return float(met.all(axis=2).mean())
+    def pass_rate(self, hours: Floats | None = None) -> float:
+        """The share of trainees who can be expected to meet every pass mark at the next test."""
+        return float((self._chances(hours).prod(axis=1) @ _DAY_WEIGHTS).mean())
+
+    def best_hours(self, weekly: float = WEEKLY_HOURS) -> Floats:
+        """What an all-knowing planner gives, in half hours and at most half to one subject."""
+        hours = np.zeros(self.next_level.shape)
+        for _ in range(round(2 * weekly)):
+            now = self._chances(hours)
+            raised = (self._chances(hours + 0.5) / now * now.prod(axis=1)[:, None]) @ _DAY_WEIGHTS
+            raised[hours + 0.5 > weekly / 2] = -1
+            hours[np.arange(len(hours)), raised.argmax(axis=1)] += 0.5 * (raised.max(axis=1) >= 0)
+        return hours
+
+    def _chances(self, hours: Floats | None) -> Floats:
+        """(n_trainees, n_subjects, n_days) of meeting the mark, on days from bad to good."""
+        lead = self.expected_level(hours) - self.syllabus.pass_levels()
+        return ndtr((lead[..., None] + DAY_SD * _DAYS) / np.hypot(NEW_DRIFT_SD, NOISE_SD))
