@@ -1,7 +1,7 @@
 """What the next test holds if training goes on as usual, and who is most at risk."""
 
 import datetime
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -64,6 +64,7 @@ class Outlook:
 
 def look_ahead(records: Records, test: ComingTest, forecasts: Forecasts, seed: int = 0) -> Outlook:
     """`forecasts` answers `test.queries`."""
+    forecasts = replace(forecasts, table=forecasts.table.with_columns(test.rows["date"]))
     similar = among_similar(records, forecasts)
     sign = np.where(test.rows["higher_is_better"], 1.0, -1.0)
     predicted, sd = forecasts.table["predicted"].to_numpy(), similar["sd"].to_numpy()

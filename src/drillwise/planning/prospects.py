@@ -9,7 +9,7 @@ import numpy as np
 from drillwise.forecasting.distribution import Distribution, Floats, Indices
 from drillwise.standards import Scorer
 
-N_DRAWS = 400
+N_DRAWS = 640
 SAFE = 0.25 / N_DRAWS
 """A row with less chance of failing is unlikely to fail in any draw, so it needs none."""
 SHARD_CELLS = 1_000_000

@@ -27,14 +27,31 @@ def best_steps_and_values(problem: Problem) -> tuple[Indices, Floats]:
 def _search(objective: Objective, problem: Problem) -> Indices:
     """Hand out steps one by one, then move runs of them between subjects while that helps.
 
-    The moves find gains that only start after a few steps, such as the next line of a table.
+    Points come in jumps, so a gain may only start after a few steps. A second search finds
+    those by starting from the most in every subject and taking steps away.
     """
-    steps = problem.least.reshape(len(problem.budget), -1).copy()
-    least, most = steps.copy(), problem.most.reshape(steps.shape)
-    while (who := np.flatnonzero(steps.sum(axis=1) < np.minimum(problem.budget, most.sum(1)))).size:
-        values = _changing_one(objective, who, steps[who], steps[who] + 1)
-        values[steps[who] >= most[who]] = -np.inf
-        steps[who, values.argmax(axis=1)] += 1
+    shape = len(problem.budget), -1
+    least, most = problem.least.reshape(shape), problem.most.reshape(shape)
+    due = np.minimum(problem.budget, most.sum(axis=1))
+    best = _improved(objective, _greedy(objective, least, most, due, 1), least, most)
+    if problem.prospects.has_points:
+        other = _improved(objective, _greedy(objective, most, least, due, -1), least, most)
+        who = np.arange(len(best))
+        better = _value(objective, who, other) > _value(objective, who, best) + _BETTER
+        best[better] = other[better]
+    return best
+
+
+def _greedy(objective: Objective, start: Indices, end: Indices, due: Indices, by: int) -> Indices:
+    steps = start.copy()
+    while (who := np.flatnonzero(steps.sum(axis=1) != due)).size:
+        values = _changing_one(objective, who, steps[who], (steps[who] + by).clip(0))
+        values[steps[who] == end[who]] = -np.inf
+        steps[who, values.argmax(axis=1)] += by
+    return steps
+
+
+def _improved(objective: Objective, steps: Indices, least: Indices, most: Indices) -> Indices:
     who = np.arange(len(steps))
     while who.size:
         moved = _best_move(objective, who, steps[who], least[who], most[who])
@@ -42,6 +59,10 @@ def _search(objective: Objective, problem: Problem) -> Indices:
         steps[who] = moved
         who = who[changed]
     return steps
+
+
+def _value(objective: Objective, who: Indices, steps: Indices) -> Floats:
+    return objective.value(who, objective.at(who, steps).sum(axis=1, keepdims=True))[:, 0]
 
 
 def _changing_one(objective: Objective, who: Indices, steps: Indices, to: Indices) -> Floats:
@@ -57,7 +78,7 @@ def _best_move(
     objective: Objective, who: Indices, steps: Indices, least: Indices, most: Indices
 ) -> Indices:
     best = steps.copy()
-    bar = objective.value(who, objective.at(who, steps).sum(axis=1, keepdims=True))[:, 0] + _BETTER
+    bar = _value(objective, who, steps) + _BETTER
     movable = (steps - least).cumsum(axis=1)
     # Each movable step stands for one move: itself and the steps above it in its subject.
     for nth in range(movable.max(initial=0)):

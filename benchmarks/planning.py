@@ -1,0 +1,153 @@
+"""How good and how quick the plans are.
+
+python benchmarks/planning.py [gain] [null] [speed] [risk --data FOLDER]
+"""
+
+import argparse
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+import drillwise
+from drillwise.forecasting.model import fit
+from drillwise.jobs.inputs import load
+from drillwise.planning import coming_test, look_ahead, make_plan
+from drillwise.settings import Settings
+from drillwise.simulation import simulate
+from drillwise.standards import pass_mark_standard
+
+RULES = ([3, 3], [3, 2, 1], [2, 2, 2], [2, 1.5, 1.5, 1], [1.5] * 4, [2, 1.5, 1, 1, 0.5], [1] * 6)
+"""Ways to train your weakest subjects: hours for the weakest, the next weakest, and so on."""
+
+
+def grid(table, values, records):
+    """(n_trainees, n_subjects), in the order of the simulator's truth."""
+    wide = table.pivot("subject", index="trainee", values=values, aggregate_function="mean")
+    wide = records.trainees.select("trainee").join(wide, "trainee", "left", maintain_order="left")
+    return wide[records.subjects["subject"].to_list()].to_numpy()
+
+
+def weakest_first(records):
+    """The hours under each rule, judging by the last results or by all, against the pass marks."""
+    sign = pl.when(better="lower").then(-1).otherwise(1)
+    lead = sign * (pl.col("score") - pl.col("pass_mark")) / pl.col("score").std().over("subject")
+    results = records.usable.join(records.subjects, "subject").with_columns(lead=lead)
+    for known in (results.filter(pl.col("_round_order") == pl.max("_round_order")), results):
+        order = grid(known, "lead", records).argsort(axis=1)
+        for rule in RULES:
+            hours = np.zeros(order.shape)
+            np.put_along_axis(hours, order[:, : len(rule)], np.array(rule), axis=1)
+            yield hours
+
+
+def gain(args):
+    print("Simulated pass rates, and the share of the all-knowing planner's gain over an even split")
+    for training in ("random", "weakest"):
+        for seed in range(args.seeds):
+            academy = simulate(args.trainees, complete=True, training=training, seed=seed)
+            records, truth = academy.records, academy.truth
+            plan = drillwise.plan(records).plan
+            even, best = truth.pass_rate(), truth.pass_rate(truth.best_hours())
+            ours = truth.pass_rate(grid(plan.rows, "hours", records))
+            rule = max(map(truth.pass_rate, weakest_first(records)))
+            print(
+                f"log {training:7} seed {seed}: even {even:.1%}, all-knowing {best:.1%}, "
+                f"plan {ours:.1%} (promised {plan.trainees['p_pass_after'].mean():.1%}); "
+                f"share: plan {(ours - even) / (best - even):.1%}, "
+                f"best rule {(rule - even) / (best - even):.1%}"
+            )
+
+
+def null(args):
+    print("Simulated, hours to the weakest and no true effect: 95% intervals that leave out zero")
+    for name, shape in {"complete": {"complete": True}, "a third": {"results_each": 20}}.items():
+        model, flags = None, []
+        for seed in range(10):
+            academy = simulate(args.trainees, seed=seed, training="weakest", trainability=0, **shape)
+            planned = drillwise.plan(academy.records, model=model, hours=0)
+            model, effects = planned.model, planned.plan.effects
+            flags += list((effects["low"] > 0) | (effects["high"] < 0))
+        print(f"{name}: {sum(flags)} of {len(flags)}")
+
+
+def speed(args):
+    print(f"Seconds for {args.trainees} simulated trainees x 15 subjects, the best of 3")
+    records = simulate(args.trainees, complete=True, training="weakest").records
+    standard = pass_mark_standard(records.subjects)
+    test = coming_test(records, standard, Settings())
+    forecasts = fit(records).forecast(records, test.queries)
+    no_log = replace(records, training=records.training.clear())
+    pool = {"200 m swim": {"capacity": args.trainees / 18}}
+    scarce = {name: {"capacity": args.trainees * 0.45} for name in records.subjects["subject"]}
+    for name, given, subjects in [
+        ("assumed effects", no_log, {}),
+        ("effects from a log", records, {}),
+        ("a log, and a full pool", records, pool),
+        ("a log, and a capacity in every subject", records, scarce),
+    ]:
+        settings, times = Settings(plan={"subjects": subjects}), []
+        for _ in range(3):
+            start = time.perf_counter()
+            outlook = look_ahead(given, coming_test(given, standard, settings), forecasts)
+            middle = time.perf_counter()
+            plan = make_plan(given, outlook, settings.plan)
+            times.append((middle - start, time.perf_counter() - middle))
+        print("{}: chances and risk list {:.2f}, plan {:.2f}".format(name, *np.min(times, axis=0)))
+    start = time.perf_counter()
+    for trainee in plan.trainees["trainee"][:200]:
+        plan.what_if.outcome(trainee)
+    print(f"one what-if: {(time.perf_counter() - start) / 200 * 1000:.1f} ms")
+
+
+def risk(args):
+    """On the `next` split, with each pass mark at the worst fifth of the earlier results."""
+    folder = args.data / "decathlon"
+    results = pl.read_csv(folder / "results.csv")
+    is_held = pl.read_csv(folder / "splits.csv")["next"] == 1
+    known, held = results.filter(~is_held), results.filter(is_held)
+    score, is_lower = pl.col("score"), pl.col("better") == "lower"
+    spreads = known.group_by("subject").agg(low=score.quantile(0.2), high=score.quantile(0.8))
+    subjects = pl.read_csv(folder / "subjects.csv")
+    marks = subjects.join(spreads, "subject").select(
+        *subjects.columns, pass_mark=pl.when(is_lower).then("high").otherwise("low")
+    )
+    roster = pl.read_csv(folder / "trainees.csv")
+    records = load({"results": known, "trainees": roster, "subjects": marks}).records
+    test = coming_test(records, pass_mark_standard(records.subjects), Settings())
+    # Each athlete's next test has its own day.
+    days = held.group_by("trainee").agg(pl.col("date").max().str.to_datetime())
+    rows = test.rows.update(days, on="trainee")
+    test = replace(test, rows=rows)
+    outlook = look_ahead(records, test, fit(records).forecast(records, test.queries))
+
+    sd = known.group_by("subject").agg(sd=score.std())
+    lead = pl.when(is_lower).then(-1).otherwise(1) * (score - pl.col("pass_mark")) / pl.col("sd")
+
+    def leads(table):
+        table = table.join(marks, "subject").join(sd, "subject").with_columns(lead=lead)
+        return table.group_by("trainee").agg(worst=pl.min("lead"), mean=pl.mean("lead"), n_failed=(pl.col("lead") < 0).sum())
+
+    last = leads(known.filter(pl.col("date") == pl.col("date").max().over("trainee")))
+    actual = leads(held).select("trainee", failures="n_failed", failed=pl.col("n_failed") > 0)
+    people = actual.join(last, "trainee").join(outlook.trainees, "trainee")
+    tenth = people.height // 10
+    print(f"decathlon: {people['failed'].sum()} of {people.height} fail. In the first {tenth}:")
+    orders = {"risk list": "rank", "worst last result": "worst", "worst last mean": "mean"}
+    for name, order in orders.items():
+        top = people.sort(order, "trainee").head(tenth)
+        print(f"{name}: {top['failed'].sum()} fail, in {top['failures'].sum()} events")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (gain, null, speed, risk)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="+", choices=parts)
+    parser.add_argument("--data", type=Path, help="for risk: the folder that holds decathlon/")
+    parser.add_argument("--trainees", type=int, default=3600)
+    parser.add_argument("--seeds", type=int, default=3)
+    args = parser.parse_args()
+    for name in args.parts:
+        parts[name](args)
