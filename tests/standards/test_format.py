@@ -61,7 +61,7 @@ def test_ranges(ages, inside, outside):
         ("x,,,yes,,,18.0~23.9,24.1~", "H2: There is a gap after G2"),
         ("x,,,yes,,,18~24,24~30", "H2: This overlaps G2"),
         ("x,,,yes,,,2,1", "A2: Say under “better”"),
-        ("x,,up,yes,,,2,1", "C2: “up” should be one of: higher, lower, band"),
+        ("x,,far,yes,,,2,1", "C2: “far” should be one of: higher, lower, band"),
         ("x,,higher,yes,,,2,1O", "H2: “1O” should be one number or time"),
         ("x,m:ss,lower,yes,,,3.15,3:45", "G2: “3.15” should be a time"),
         ("x,s,higher,yes,,,00:50:00,00:40:00", "A2: These times could be minutes or seconds"),

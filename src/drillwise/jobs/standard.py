@@ -1,14 +1,20 @@
 """The standard that a job grades, forecasts or plans by."""
 
-import csv
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from xlsxwriter.utility import xl_rowcol_to_cell
+import numpy as np
 
 from drillwise.errors import InputError
-from drillwise.jobs.inputs import Inputs
+from drillwise.jobs.inputs import Inputs, Source, load
+from drillwise.settings import Settings, read_settings
+from drillwise.sheets.cells import Grid, letters
+from drillwise.sheets.grids import read_grids
+from drillwise.sheets.notes import Notes
 from drillwise.standards import BUILT_IN, Standard, described_by, pass_mark_standard, read_standard
+
+MOST_CELLS = 1_000_000
 
 
 def with_standard(
@@ -18,28 +24,52 @@ def with_standard(
 
     The records come back with the standard's directions and units where they had none.
     """
-    chosen = name_or_path or inputs.settings.standard
-    if not chosen:
+    if name_or_path:
+        path = _find(name_or_path, Path(), inputs.folder)
+    elif inputs.settings.standard:
+        path = _find(inputs.settings.standard, inputs.folder or Path())
+    else:
         return inputs, pass_mark_standard(inputs.records.subjects)
-    standard = load_standard(chosen, inputs.folder, typed=bool(name_or_path))
+    standard = load_standard(path)
     return replace(inputs, records=described_by(inputs.records, standard)), standard
 
 
-def load_standard(
-    name_or_path: str | Path, folder: Path | None = None, *, typed: bool = True
-) -> Standard:
-    path = BUILT_IN.get(str(name_or_path).lower())
-    places = [Path(name_or_path)] * typed + [(folder or Path()) / name_or_path]
-    path = path or next(filter(Path.is_file, places), None)
-    if path is None:
-        raise InputError(
-            "“{name}” is neither a file nor a built-in standard ({names}).",
-            name=name_or_path,
-            names=", ".join(BUILT_IN),
-        )
-    lines = csv.reader(path.read_text(encoding="utf-8-sig").splitlines())
-    rows = [
-        [(xl_rowcol_to_cell(r, c), text) for c, text in enumerate(line)]
-        for r, line in enumerate(lines)
-    ]
-    return read_standard([(None, rows)], path)
+def load_beside(
+    source: Source, standard: str | Path | None, settings: Settings | None = None
+) -> Inputs:
+    """`load`, leaving out the standard's file if it lies among the results."""
+    first = source[0] if isinstance(source, list | tuple) and source else source
+    if standard and isinstance(first, str | Path):
+        folder = Path(first) if Path(first).is_dir() else Path(first).parent
+        path = _find(standard, Path(), folder)
+        chosen = path.stem if path in BUILT_IN.values() else str(path.resolve())
+        settings = (settings or read_settings(folder)).model_copy(update={"standard": chosen})
+    return load(source, settings)
+
+
+def load_standard(name_or_path: str | Path) -> Standard:
+    path = _find(name_or_path, Path())
+    grids = read_grids(path, path.name, Notes(Settings()))
+    return read_standard(((grid.sheet, _rows(grid)) for grid in grids), path)
+
+
+def _find(name_or_path: str | Path, *folders: Path | None) -> Path:
+    files = (folder / name_or_path for folder in folders if folder)
+    if path := BUILT_IN.get(str(name_or_path).lower()) or next(filter(Path.is_file, files), None):
+        return path
+    raise InputError(
+        "“{name}” is neither a file nor a built-in standard ({names}).",
+        name=name_or_path,
+        names=", ".join(BUILT_IN),
+    )
+
+
+def _rows(grid: Grid) -> Iterator[list[tuple[str, str]]]:
+    if not grid.columns:
+        return
+    filled = np.flatnonzero(np.any([column.filled for column in grid.columns], axis=0))
+    if len(filled) * len(grid.columns) > MOST_CELLS:
+        raise InputError("{file} is too large to be a standard.", file=grid.file)
+    columns = [letters(index) for index in range(len(grid.columns))]
+    for row, texts in zip(filled + 1, grid.rows(filled), strict=True):
+        yield [(f"{column}{row}", text or "") for column, text in zip(columns, texts, strict=True)]

@@ -8,9 +8,8 @@ from typing import Any
 import polars as pl
 
 from drillwise.errors import InputError
-from drillwise.records import Records
-from drillwise.records.vocabulary import key
-from drillwise.standards import units
+from drillwise.records import Records, units
+from drillwise.records.vocabulary import word_key
 from drillwise.standards.names import recognise
 from drillwise.standards.standard import Line, Standard, Table
 
@@ -74,8 +73,8 @@ def _restated(table: Table, subject: Mapping[str, Any]) -> Table:
 
 def _on_scale(table: Table, subject: Mapping[str, Any]) -> Table:
     """A word earns its own line's points, else those of the nearest worse word that has a line."""
-    scale = [key(word) for word in subject["_scale"] or []]
-    listed = {key(line.word): line for line in table.lines if line.word}
+    scale = [word_key(word) for word in subject["_scale"] or []]
+    listed = {word_key(line.word): line for line in table.lines if line.word}
     unplaced = listed.keys() - set(scale) and set(scale) - listed.keys()
     if not scale or not listed or unplaced:
         raise InputError(

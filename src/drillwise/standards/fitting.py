@@ -11,7 +11,7 @@ import polars as pl
 from drillwise.errors import InputError
 from drillwise.records import Records, values_on_day
 from drillwise.records.features import ON_THE_DAY
-from drillwise.records.vocabulary import folded, key
+from drillwise.records.vocabulary import key, label_key
 from drillwise.standards.ladders import Flags, Indices
 from drillwise.standards.standard import Condition, GradeLine, Table
 
@@ -88,7 +88,9 @@ def _meets(values: pl.Series, condition: Condition) -> Flags:
     numbers = values.cast(pl.Float64, strict=False).to_numpy()
     met = np.zeros(len(values), bool)
     if values.dtype == pl.String:
-        words = [word for word in values.drop_nulls().unique() if folded(word) in condition.words]
+        words = [
+            word for word in values.drop_nulls().unique() if label_key(word) in condition.words
+        ]
         met |= values.is_in(words).fill_null(False).to_numpy()
     for start, stop in condition.spans:
         met |= (start <= numbers) & (numbers < stop)

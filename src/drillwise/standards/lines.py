@@ -3,8 +3,9 @@
 from math import inf
 
 from drillwise.errors import InputError
+from drillwise.records import units
 from drillwise.records.vocabulary import key
-from drillwise.standards import notation, units
+from drillwise.standards import notation
 from drillwise.standards.blocks import Cell, Faults, Row
 from drillwise.standards.standard import Event, Kind, Line
 
@@ -21,7 +22,7 @@ def texts_of(rows: list[Row]) -> list[str]:
 
 def evident_kind(texts: list[str]) -> Kind | None:
     """Words and bands show in the cells; thresholds need to be told which way is better."""
-    if not any(character.isdigit() for text in texts for character in text[:2]):
+    if not any(notation.is_value(text) or notation.ends(text) for text in texts):
         return "words"
     ranges = [ends for text in texts if (ends := notation.ends(text))]
     return "band" if len(ranges) > len(texts) / 2 and any(all(ends) for ends in ranges) else None

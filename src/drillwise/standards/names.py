@@ -6,7 +6,7 @@ from collections import defaultdict
 import polars as pl
 
 from drillwise.records import Records
-from drillwise.records.vocabulary import BRACKETS, folded, key
+from drillwise.records.vocabulary import BRACKETS, folded, label_key
 from drillwise.standards.standard import Event, Standard
 
 _SAME_NAME = (
@@ -22,7 +22,7 @@ Matches = dict[Event, int]
 
 
 def is_bmi(event: Event) -> bool:
-    return "bmi" in map(key, (event.name, *event.other_names))
+    return "bmi" in map(label_key, (event.name, *event.other_names))
 
 
 def recognise(standard: Standard, records: Records) -> dict[str, list[Event]]:
@@ -49,7 +49,7 @@ def recognise(standard: Standard, records: Records) -> dict[str, list[Event]]:
 
 
 def _event_key(name: str) -> str:
-    name = key(name)
+    name = label_key(name)
     for pattern, replacement in _SAME_NAME:
         name = re.sub(pattern, replacement, name) or name
     return name

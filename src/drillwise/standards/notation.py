@@ -2,11 +2,12 @@
 
 import datetime
 import re
+from functools import lru_cache
 from math import inf
 
 from drillwise.errors import InputError
 from drillwise.records.features import ON_THE_DAY
-from drillwise.records.vocabulary import folded, key
+from drillwise.records.vocabulary import folded, key, label_key, meaning
 from drillwise.standards.standard import Condition
 
 _NUMBER = r"[-+]?(?:\d+(?:[.,]\d+)*|\.\d+)"
@@ -18,7 +19,6 @@ _RANGES = (
     "(?P<low>.+?)(?:~|\\+|及?以上|andover)",
     "(?P<high>.+?)(?:及?以下|andunder)",
 )
-_SEXES = {"m": "m male men man 男 男生 男性 男子", "f": "f female women woman 女 女生 女性 女子"}
 _YES = {"yes", "y", "true", "1", "是", "√"}
 _NO = {"no", "n", "false", "0", "否", "×"}
 
@@ -58,12 +58,16 @@ def clock(text: str) -> tuple[int | None, int, float] | None:
     return int(hours) if hours else None, int(minutes), float(seconds.replace(",", "."))
 
 
+def is_value(text: str) -> bool:
+    return number(text) is not None or clock(text) is not None
+
+
 def ends(text: str) -> tuple[str | None, str | None] | None:
     """The two ends of a range such as 17~21, 62+ or 24以下; None for an open end."""
     for pattern in _RANGES:
         match = re.fullmatch(pattern, _tight(text).replace("岁", ""))
         found = match.groupdict() if match else {}
-        if found and all(number(end) is not None or clock(end) for end in found.values()):
+        if found and all(map(is_value, found.values())):
             return found.get("low"), found.get("high")
     return None
 
@@ -95,7 +99,7 @@ def condition(attribute: str, text: str) -> Condition:
                 text=part,
             )
         if attribute not in ON_THE_DAY:
-            words.add(_sex(part) if attribute == "sex" else folded(part))
+            words.add(_sex(part) if attribute == "sex" else label_key(part))
     return Condition(attribute, frozenset(words), tuple(spans))
 
 
@@ -109,11 +113,11 @@ def _span(text: str) -> tuple[float, float] | None:
 
 
 def _sex(text: str) -> str:
-    for sex, spellings in _SEXES.items():
-        if key(text) in spellings.split():
-            return sex
+    if sex := meaning("sexes", text):
+        return label_key(sex)
     raise InputError("“{text}” should be M, F, 男 or 女, or blank for everyone.", text=text)
 
 
+@lru_cache(2**12)
 def _tight(text: str) -> str:
     return folded(text).replace(" ", "").replace("−", "-").replace("’", "'").replace("”", '"')

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from drillwise.errors import InputError
-from drillwise.records.vocabulary import key
-from drillwise.standards import notation, units
+from drillwise.records import units
+from drillwise.records.vocabulary import label_key, words
+from drillwise.standards import notation
 from drillwise.standards.blocks import Cell, Faults, Row, Sheet, meaning, rows_of
 from drillwise.standards.lines import evident_kind, lines_of, marks_of, texts_of
 from drillwise.standards.standard import (
@@ -42,11 +43,7 @@ _CHOICES = {
     "unfinished": {**_INCOMPLETE, "zero": "zero|零分"},
     "required": {"all": "all|全部", "held": "held|已组织"},
 }
-_BETTER = {
-    "higher": "higher|high|越高越好|越大越好|越多越好",
-    "lower": "lower|low|越低越好|越小越好|越少越好",
-    "band": "band|区间",
-}
+_BETTER = {**words("cells")["directions"], "band": "band|区间"}
 _OF_EVENT = ("unit", "better", "instead of")
 
 
@@ -84,11 +81,13 @@ def _needed(row: Row, column: str, faults: Faults) -> Cell | None:
     return row.named.get(column)
 
 
-def _one_of(words: Mapping[str, str]) -> Callable[[str], str]:
+def _one_of(spellings: Mapping[str, str]) -> Callable[[str], str]:
     def parse(text: str) -> str:
-        if name := meaning(text, words):
+        if name := meaning(text, spellings):
             return name
-        raise InputError("“{text}” should be one of: {words}.", text=text, words=", ".join(words))
+        raise InputError(
+            "“{text}” should be one of: {words}.", text=text, words=", ".join(spellings)
+        )
 
     return parse
 
@@ -135,13 +134,13 @@ def _tables(rows: list[Row], faults: Faults) -> list[Table]:
     for row in rows:  # a blank subject continues the one above
         if subject := row.named.get("subject") or subject or _needed(row, "subject", faults):
             row.named["subject"] = subject
-            rows_by_event[key(subject.text)].append(row)
+            rows_by_event[label_key(subject.text)].append(row)
     shared = {name: _shared_cells(own, faults) for name, own in rows_by_event.items()}
     tables = []
     for name, own in rows_by_event.items():
         cells = shared[name]
         if cell := cells.get("instead of"):
-            main = shared.get(key(cell.text), cells)
+            main = shared.get(label_key(cell.text), cells)
             if "instead of" in main:
                 message = InputError("“{text}” should be one of the main subjects.", text=cell.text)
                 faults.append((cell.place, message))
@@ -167,7 +166,7 @@ def _shared_cells(rows: list[Row], faults: Faults) -> dict[str, Cell]:
         for column, cell in row.named.items():
             if column in _OF_EVENT or not (scored or column in ("note", "also called")):
                 first = shared.setdefault(column, cell)
-                if key(first.text) != key(cell.text):
+                if label_key(first.text) != label_key(cell.text):
                     message = InputError("This disagrees with {cell}.", cell=first.place)
                     faults.append((cell.place, message))
     return shared

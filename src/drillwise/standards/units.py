@@ -1,51 +1,14 @@
-"""Units: converting between them, and showing scores in them."""
+"""Scores and distances, shown in their subject's unit."""
 
 import re
 from collections.abc import Mapping
-from fractions import Fraction
-from functools import cache
 from math import isnan
 from typing import Any
 
 from drillwise.language import _, current_language
-from drillwise.records.vocabulary import folded
+from drillwise.records.units import canonical
 
-# name: (what it measures, its size, its other spellings)
-_UNITS = {
-    "s": ("time", "1", "sec secs second seconds 秒 m:ss mm:ss min:s min:sec 分:秒 分秒 h:mm:ss"),
-    "min": ("time", "60", "mins minute minutes 分钟"),
-    "h": ("time", "3600", "hr hour hours 小时"),
-    "kg": ("mass", "1", "kgs kilogram kilograms 千克 公斤"),
-    "lb": ("mass", "0.45359237", "lbs pound pounds 磅"),
-    "斤": ("mass", "0.5", "jin"),
-    "mm": ("length", "0.001", "毫米 公厘"),
-    "cm": ("length", "0.01", "centimetres centimeters 厘米 公分"),
-    "m": ("length", "1", "metre metres meter meters 米 公尺"),
-    "km": ("length", "1000", "千米 公里"),
-    "in": ("length", "0.0254", "inch inches 英寸 英吋"),
-    "ft": ("length", "0.3048", "foot feet 英尺 英呎"),
-    "ml": ("volume", "1", "cc 毫升"),
-    "l": ("volume", "1000", "litre litres liter liters 升 公升"),
-    "reps": ("count", "1", "rep repetitions count times 次 个 下 次数 次/分 次/分钟"),
-    "points": ("points", "1", "point pts marks 分"),
-}
 _UPS = ("pull", "push", "sit", "chin", "curl", "press")
-_NAMES = {other: name for name, unit in _UNITS.items() for other in (name, *unit[2].split())}
-
-
-@cache
-def canonical(unit: str | None) -> str | None:
-    return _NAMES.get(folded(unit), folded(unit)) if unit else None
-
-
-def factor(source: str | None, target: str | None) -> Fraction | None:
-    """What a number in `source` is multiplied by to be in `target`; None if nothing is."""
-    source, target = canonical(source), canonical(target)
-    if source is None or target is None or source == target:
-        return Fraction(1)
-    if source in _UNITS and target in _UNITS and _UNITS[source][0] == _UNITS[target][0]:
-        return Fraction(_UNITS[source][1]) / Fraction(_UNITS[target][1])
-    return None
 
 
 def show_score(score: float | None, subject: Mapping[str, Any]) -> str:

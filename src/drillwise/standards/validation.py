@@ -6,7 +6,7 @@ from itertools import combinations, pairwise, permutations, product
 
 from drillwise.errors import InputError
 from drillwise.records.features import ON_THE_DAY
-from drillwise.records.vocabulary import key
+from drillwise.records.vocabulary import word_key
 from drillwise.standards.blocks import Faults
 from drillwise.standards.standard import Condition, GradeLine, Standard, Table, first_day, spans_of
 
@@ -41,7 +41,7 @@ def _faults_in_lines(table: Table) -> Found:
         yield table.cell, message
     if kind == "words":
         for one, other in combinations(lines, 2):
-            if key(one.word or "") == key(other.word or ""):
+            if word_key(one.word or "") == word_key(other.word or ""):
                 yield other.cell, InputError("“{text}” is given twice.", text=other.word)
     elif kind == "band":
         yield from _faults_in_bands(table)
