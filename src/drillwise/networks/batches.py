@@ -1,6 +1,7 @@
 """Shuffled mini-batches, in groups of one fixed shape whatever the number of rows."""
 
 from collections.abc import Iterator
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,8 @@ import numpy as np
 from drillwise.networks.fields import Fields
 from drillwise.networks.layers import Array
 
-ROWS_PER_GROUP = 16_384
+MOST_ROWS, MOST_BATCHES = 16_384, 64
+"""In one group."""
 
 
 class Batches(NamedTuple):
@@ -23,6 +25,8 @@ class Batches(NamedTuple):
     """(batch, n_categories): each value's place among `codes`."""
     rarity: Array
     """(n_slots,): the mean number of steps from one batch that works on a code to the next."""
+    counts: Array
+    """(n_slots,): how many training rows hold each code."""
     numbers: Array
     targets: Array
     weights: Array
@@ -32,14 +36,17 @@ class Batches(NamedTuple):
 
 
 class Batcher:
+    """Sizes are padded to powers of two, so that few are ever compiled."""
+
     def __init__(self, fields: Fields, targets: np.ndarray, weights: np.ndarray, batch: int):
         self.fields = fields
         self.targets, self.weights = targets.astype(np.float32), weights.astype(np.float32)
         self.batch = min(batch, _padded(len(fields), 256))
-        self.n_steps = -(-len(fields) // self.batch)
+        self.n_steps = ceil(len(fields) / self.batch)
         self.n_slots = _padded(sum(min(size, self.batch) for size in fields.sizes), 512)
         self.n_codes = _padded(sum(fields.sizes) + 1, 16_384)
         self.counts = np.bincount(fields.codes[weights > 0].ravel(), minlength=self.n_codes)
+        # A column no larger than a batch is worked on whole at every step.
         self.rarity = np.ones(self.n_codes, np.float32)
         for column in fields.spans:
             if column.stop - column.start > self.batch:
@@ -49,7 +56,7 @@ class Batcher:
     def epoch(self, random: np.random.Generator) -> Iterator[tuple[Batches, int]]:
         """Each group, and how many of its batches are in use."""
         order = random.permutation(len(self.fields))
-        n_batches = -(-ROWS_PER_GROUP // self.batch)
+        n_batches = min(ceil(MOST_ROWS / self.batch), MOST_BATCHES)
         for first in range(0, self.n_steps, n_batches):
             chosen = order[first * self.batch : (first + n_batches) * self.batch]
             rows = np.resize(chosen, (n_batches, self.batch))
@@ -59,6 +66,7 @@ class Batcher:
                 codes,
                 slots,
                 self.rarity[codes],
+                self.counts[codes].astype(np.float32),
                 self.fields.numbers.take(rows, axis=0),
                 self.targets[rows],
                 self.weights[rows] * real,
@@ -87,5 +95,4 @@ class Batcher:
 
 
 def _padded(size: int, least: int) -> int:
-    """The next power of two, so that few sizes are ever compiled."""
     return max(least, 1 << (size - 1).bit_length())

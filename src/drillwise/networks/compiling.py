@@ -17,7 +17,7 @@ COMPILER_OPTIONS = {
 
 def keep_compilations() -> None:
     """The cache holds programs, never data. Without it training merely starts a second later."""
-    if jax.config.jax_compilation_cache_dir:
+    if jax.config.values["jax_compilation_cache_dir"]:
         return
     folder = user_cache_path("drillwise", appauthor=False) / "compiled"
     with suppress(OSError):

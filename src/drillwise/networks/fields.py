@@ -47,17 +47,23 @@ class Encoder:
 
     @classmethod
     def fit(cls, table: pl.DataFrame, n_knots: int = 0) -> Self:
-        """Numbers and booleans are numbers, and anything else is a category.
+        """Numbers, booleans and dates are numbers, and anything else is a category.
 
         A number's embedding is linear in it, or bends at `n_knots` quantiles inside its range.
         """
+        if n_knots < 0:
+            raise ValueError(f"n_knots must be at least 0, not {n_knots}")
         categories, scales = {}, {}
         for name in sorted(table.columns):
             column = table[name]
-            if column.dtype.is_numeric() or column.dtype == pl.Boolean:
+            if (
+                column.dtype.is_numeric()
+                or column.dtype.is_temporal()
+                or column.dtype == pl.Boolean
+            ):
                 scales[name] = _scale(_as_numbers(column), n_knots)
             else:
-                categories[name] = _as_text(column).drop_nulls().unique().sort().to_list()
+                categories[name] = as_text(column).drop_nulls().unique().sort().to_list()
         return cls(categories, scales, n_knots)
 
     def encode(self, table: pl.DataFrame) -> Fields:
@@ -70,14 +76,14 @@ class Encoder:
         sizes = [FIRST_SEEN + len(seen) for seen in self.categories.values()]
         codes = np.empty((table.height, len(sizes)), np.int32)
         for index, (name, seen) in enumerate(self.categories.items()):
-            codes[:, index] = sum(sizes[:index]) + _codes(_as_text(table[name]), seen)
+            codes[:, index] = sum(sizes[:index]) + _codes(as_text(table[name]), seen)
         numbers = np.empty((table.height, len(self.scales)), np.float32)
         for index, (name, scale) in enumerate(self.scales.items()):
             numbers[:, index] = np.interp(_as_numbers(table[name]), *scale)
         return Fields(codes, numbers, sizes, self.n_knots)
 
 
-def _as_text(column: pl.Series) -> pl.Series:
+def as_text(column: pl.Series) -> pl.Series:
     if column.dtype.is_float():
         # A blank among whole numbers makes floats of them in pandas; 7.0 is still "7".
         return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
@@ -85,6 +91,10 @@ def _as_text(column: pl.Series) -> pl.Series:
 
 
 def _as_numbers(column: pl.Series) -> np.ndarray:
+    if column.dtype in (pl.Date, pl.Datetime):
+        column = column.dt.epoch("s")
+    elif column.dtype == pl.Duration:
+        column = column.dt.total_microseconds()
     try:
         values = column.cast(pl.Float64).to_numpy()
     except pl.exceptions.InvalidOperationError as error:

@@ -48,6 +48,7 @@ class Rates(NamedTuple):
     averaging: Array
     """The newest weights' share in the average."""
     shrinkage: Array
+    jitter: Array
 
 
 def run_epochs(
@@ -71,6 +72,7 @@ def run_epochs(
         decay=np.float32(schedule.weight_decay),
         dropout=np.float32(design.dropout),
         averaging=np.float32(1 / max(schedule.averaging * batcher.n_steps, 1)),
+        jitter=np.float32(schedule.jitter),
         shrinkage=np.float32(schedule.shrinkage / batcher.n_steps),
     )
     shape = replace(design, dropout=0)
@@ -107,7 +109,9 @@ def _step(design: Design, layout: Layout, state: State, batch: Batches, rates: R
         return (batch.weights * (predicted - batch.targets) ** 2).sum()
 
     rows = Tracked(*(part[batch.codes] for part in state.table))
-    weights = _unpack(state.dense.value, layout) | {"categories": rows.value}
+    noise = _random_bits(rows.value.shape, ~batch.seeds) / 2.0**31 - 1
+    jittered = rows.value + noise * rates.jitter * jax.lax.rsqrt(1 + batch.counts[:, None])
+    weights = _unpack(state.dense.value, layout) | {"categories": jittered}
     error, gradients = jax.value_and_grad(squared_error)(weights)
 
     n_steps = state.n_steps + 1
@@ -140,12 +144,16 @@ def _adam(
 
 
 def _dropout(units: Array, layer: int, *, rate: Array, seed: Array) -> Array:
-    """Each unit's draw is a hash of its place: a few instructions, fused with the layer."""
-    bits = jnp.arange(units.size, dtype=jnp.uint32).reshape(units.shape)
-    bits = (bits + (seed + jnp.uint32(layer * units.size))) * jnp.uint32(0x9E3779B1)
-    bits = (bits ^ (bits >> 16)) * jnp.uint32(0x85EBCA6B)
-    bits = (bits ^ (bits >> 13)) * jnp.uint32(0xC2B2AE35)
+    bits = _random_bits(units.shape, seed + jnp.uint32(layer * units.size))
     return jnp.where(bits >= (rate * 2.0**32).astype(jnp.uint32), units * (1 / (1 - rate)), 0)
+
+
+def _random_bits(shape: tuple[int, ...], seed: Array) -> Array:
+    """A hash of each place: a few instructions, which fuse with whatever uses them."""
+    bits = jnp.arange(np.prod(shape), dtype=jnp.uint32).reshape(shape)
+    bits = (bits + seed) * jnp.uint32(0x9E3779B1)
+    bits = (bits ^ (bits >> 16)) * jnp.uint32(0x85EBCA6B)
+    return (bits ^ (bits >> 13)) * jnp.uint32(0xC2B2AE35)
 
 
 def _unpack(vector: Array, layout: Layout) -> dict[str, Array]:

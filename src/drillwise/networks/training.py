@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from math import ceil
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from drillwise.errors import InputError
 from drillwise.language import later
 from drillwise.networks.batches import Batcher
 from drillwise.networks.fields import Fields
@@ -29,6 +31,8 @@ def train(
     `validation` rows stop improving, or without them after `schedule.max_epochs`.
     """
     targets = np.asarray(targets, float)
+    if not (len(targets) == len(fields) > 0 and np.isfinite(targets).all()):
+        raise ValueError(f"Training needs a finite target for each of the {len(fields)} rows")
     weights = np.ones(len(targets)) if weights is None else weights / np.mean(weights)
     centre = 0.0 if schedule.start_at_zero else float(np.average(targets, weights=weights))
     spread = float(np.sqrt(np.average((targets - centre) ** 2, weights=weights)))
@@ -37,6 +41,8 @@ def train(
         validation = None
     stops_early = schedule.epochs is None and validation is not None
     n_epochs = schedule.max_epochs if schedule.epochs is None else schedule.epochs
+    # Small data makes an epoch of a few steps, too few to tell a plateau from the end.
+    patience = max(schedule.patience, 100 // ceil(len(fields) / schedule.batch))
 
     passes = _passes(design, schedule, fields, standardised, weights)
     training_losses, validation_losses = [], []
@@ -51,7 +57,7 @@ def train(
                 validation_losses.append(float(np.mean(errors**2)))
             if not stops_early or epoch == np.nanargmin(validation_losses):
                 best = network
-            elif epoch - best.best_epoch >= schedule.patience:
+            elif epoch - best.best_epoch >= patience:
                 break
     return replace(
         best, training_losses=training_losses[1:], validation_losses=validation_losses[1:]
@@ -70,6 +76,8 @@ def _passes(
 
     batcher = Batcher(fields, targets, weights, schedule.batch)
     for learnt, squared_error in run_epochs(design, schedule, initial, batcher, random):
+        if not np.isfinite(squared_error):
+            raise InputError("Training diverged. Use fewer layers or a lower learning rate.")
         for column in fields.spans:
             # A category that training never met behaves like an average one.
             embeddings, seen = learnt["categories"][column], batcher.counts[column] > 0
