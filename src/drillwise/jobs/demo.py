@@ -1,0 +1,32 @@
+"""The whole job on a simulated academy."""
+
+from pathlib import Path
+
+from drillwise.files import output_folder
+from drillwise.jobs.run import Run, run
+from drillwise.language import Language, later, speaking
+from drillwise.progress import report_progress
+from drillwise.simulation import demo_academy
+from drillwise.simulation.workbooks import write_workbooks
+
+INPUT = "academy"
+
+
+def demo(
+    out: str | Path = "drillwise-demo",
+    *,
+    trainees: int = 3600,
+    complete: bool = False,
+    seed: int = 0,
+    language: Language = "en",
+) -> Run:
+    """Write an academy's spreadsheets into `out`/academy, and its reports into `out`.
+
+    With `complete`, everyone takes every subject every quarter, and not a sample of them.
+    """
+    with speaking(language), output_folder(Path(out)) as folder:
+        report_progress(later("Simulating an academy"))
+        write_workbooks(demo_academy(trainees, complete, seed), folder / INPUT, language)
+        done = run(folder / INPUT, seed=seed, language=language, simulated=True)
+        done.write(folder)
+    return done

@@ -1,0 +1,56 @@
+"""The answer in a few sentences, for the top of the report and the end of a run."""
+
+import polars as pl
+
+from drillwise.language import _
+from drillwise.reports.briefing import Briefing
+from drillwise.reports.wording import listing, number
+
+
+def headline(briefing: Briefing) -> str:
+    totals = briefing.totals
+    if not briefing.has_standard:
+        return _(
+            "Start with the {n} of {total} trainees who are furthest behind.",
+            n=number(totals["listed"]),
+            total=number(totals["trainees"]),
+        )
+    if round(totals["expected_failures"]) == 0:
+        return _("Expect nobody to fail the next test.")
+    return _(
+        "Expect about {n} of {total} trainees to fail the next test.",
+        n=number(totals["expected_failures"]),
+        total=number(totals["judged"]),
+    )
+
+
+def troubles(briefing: Briefing) -> pl.DataFrame:
+    """subject and `n`, worst first: expected failures, or without a standard the listed."""
+    count = pl.col("expected_failures" if briefing.has_standard else "listed")
+    found = briefing.subjects.select("subject", "trainees", n=count).filter(pl.col("n") > 0.5)
+    return found.sort("n", descending=True, maintain_order=True)
+
+
+def details(briefing: Briefing) -> list[str]:
+    """In what, and what the plan would change."""
+    totals, worst = briefing.totals, listing(troubles(briefing)["subject"].head(3).to_list())
+    lines = [_("The main trouble: {subjects}.", subjects=worst)] if worst else []
+    if not briefing.has_standard:
+        return [*lines, _("With no pass marks, each is compared with similar trainees.")]
+    before, after = (number(totals[f"expected_failures{when}"]) for when in ("", "_after"))
+    if before != after:
+        lines.append(
+            _(
+                "With the plan, expect about {n} to fail ({basis}).",
+                n=after,
+                basis=basis_of_gains(briefing),
+            )
+        )
+    if n_unjudged := totals["trainees"] - totals["judged"]:
+        lines.append(_("The standard cannot judge {n} more.", n=number(n_unjudged)))
+    return lines
+
+
+def basis_of_gains(briefing: Briefing) -> str:
+    """Words to go beside any gain."""
+    return _("{basis} gain", basis=_(briefing.gain_is))

@@ -1,0 +1,145 @@
+"""Everything that one run found. Pages, workbook and CSV files are all made from it."""
+
+import datetime
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import polars as pl
+
+from drillwise.language import Language, later
+
+FOLDER = "briefing"
+LIKELY = 0.5
+"""A trainee whose chance of passing is below this is likely to fail."""
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Briefing:
+    """Scores are in each subject's unit, and hours are weekly. What is unknown is null.
+
+    Nothing here is translated, so that one briefing can be shown in any language. A column that
+    ends in `_after` is under the plan, and the rest are under the usual training.
+    """
+
+    language: Language
+    """The one that the run wrote in."""
+    simulated: bool
+    standard: str | None
+    last_test: datetime.date | None
+    next_test: datetime.date | None
+    n_results: int
+    places: int | None
+    """Remedial places, if the user has set them."""
+    n_compared: int
+    n_by_chance: float
+    """Trainees who were checked for a decline, and how many would be flagged by chance alone."""
+    track_split: str | None
+    """What `track` held out: "next" for the last test, "random", or None for too few results."""
+
+    subjects: pl.DataFrame
+    """subject, type, unit, better, _scale: as in the records
+    sd          of its results
+    decimals    how finely a forecast is worth showing
+    clock       whether results are times of a minute or more
+    trainees, expected_failures, expected_failures_after: in the next test
+    listed      trainees on the risk list whom this subject endangers most
+    planned, hours: trainees with hours in it, and their sum
+    gain, gain_is, estimate, low, high: as in `Plan.effects`
+    """
+    register: pl.DataFrame
+    """A row for everyone on the roster, by unit.
+
+    trainee, name, unit, rank, p_pass, p_pass_after, total, total_after, hours
+    subject     the one that endangers them most
+    listed      whether they are on the risk list
+    last_total, last_grade, last_passed: of their latest complete test
+    page        the file that holds their sheet
+    """
+    forecasts: pl.DataFrame
+    """`Outlook.rows` with the other columns of `Plan.rows`, in the register's order."""
+    history: pl.DataFrame
+    """trainee, subject, date, round, status, score: the latest few of each pair, oldest first."""
+    units: pl.DataFrame
+    """unit, trainees, judged (those with a chance of passing), likely_to_fail, expected_failures,
+    expected_failures_after, listed, hours, page. Those without a unit share the null one."""
+    groups: pl.DataFrame
+    capacities: pl.DataFrame
+    unserved: pl.DataFrame
+    """These three are as in `Plan`."""
+    unit_subjects: pl.DataFrame
+    all_units: pl.DataFrame
+    """`findings.units_by_subject`: for each unit, and for all together."""
+    declines: pl.DataFrame
+    examiners: pl.DataFrame
+    """As in `findings`."""
+    track: pl.DataFrame
+    """`metrics.by_subject` of the forecast's record, after a row for all subjects."""
+    problems: pl.DataFrame
+
+    @property
+    def has_standard(self) -> bool:
+        return self.register["p_pass"].count() > 0
+
+    @property
+    def gain_is(self) -> str:
+        """What gains over all subjects rest on."""
+        assumed = self.subjects["gain_is"].drop_nulls() == "assumed"
+        if assumed.all():
+            return later("assumed")
+        return later("partly assumed") if assumed.any() else later("estimated")
+
+    @cached_property
+    def totals(self) -> Row:
+        """The sums of `units`."""
+        return self.units.drop("unit", "page").sum().row(0, named=True)
+
+    @cached_property
+    def risk_list(self) -> pl.DataFrame:
+        """The listed rows of the register by rank, each with its `subject`'s forecast."""
+        listed = self.register.filter("listed").sort("rank")
+        own = {name: f"subject_{name}" for name in ("p_pass", "p_pass_after", "hours")}
+        forecasts = self.forecasts.rename(own)
+        return listed.join(forecasts, on=["trainee", "subject"], maintain_order="left")
+
+    def rows_of(self, trainee: str, table: str) -> list[Row]:
+        """A trainee's rows of `register`, `forecasts` or `history`, with no search."""
+        start, length = self._spans[table].get(trainee, (0, 0))
+        return getattr(self, table).slice(start, length).to_dicts()
+
+    @cached_property
+    def _spans(self) -> dict[str, dict[str, tuple[int, int]]]:
+        def spans(table: pl.DataFrame) -> dict[str, tuple[int, int]]:
+            runs = table["trainee"].rle().struct.unnest()
+            starts = runs["len"].cum_sum() - runs["len"]
+            return dict(zip(runs["value"], zip(starts, runs["len"], strict=True), strict=True))
+
+        return {name: spans(getattr(self, name)) for name in ("register", "forecasts", "history")}
+
+    def save(self, out: Path) -> None:
+        folder = out / FOLDER
+        folder.mkdir(parents=True, exist_ok=True)
+        facts = {}
+        for name in self.__dataclass_fields__:
+            if isinstance(value := getattr(self, name), pl.DataFrame):
+                value.write_parquet(folder / f"{name}.parquet")
+            else:
+                facts[name] = value
+        (folder / "facts.json").write_text(json.dumps(facts, default=str), encoding="utf-8")
+
+    @classmethod
+    def load(cls, out: Path) -> Self:
+        """From the output folder of a run."""
+        folder = out / FOLDER
+        facts = json.loads((folder / "facts.json").read_text(encoding="utf-8"))
+        for name in ("last_test", "next_test"):
+            facts[name] = facts[name] and datetime.date.fromisoformat(facts[name])
+        tables = {
+            name: pl.read_parquet(folder / f"{name}.parquet", glob=False)
+            for name in cls.__dataclass_fields__.keys() - facts.keys()
+        }
+        return cls(**(facts | tables))

@@ -1,0 +1,168 @@
+"""A briefing, from the records and what the jobs made of them."""
+
+from math import ceil
+
+import polars as pl
+
+from drillwise.evaluation import findings, metrics
+from drillwise.forecasting.model import Model
+from drillwise.language import current_language, later
+from drillwise.planning import Outlook, Plan
+from drillwise.progress import report_progress
+from drillwise.records import Records
+from drillwise.records.tables import MEASURED
+from drillwise.reports.briefing import LIKELY, Briefing
+from drillwise.standards import Grades, Standard
+
+SHEETS_A_FILE = 200
+"""More would make a browser slow to open and to print them."""
+RESULTS_KEPT = 8
+_PAIR = ["trainee", "subject"]
+
+
+def gather(
+    records: Records,
+    standard: Standard | None,
+    grades: Grades | None,
+    model: Model,
+    outlook: Outlook,
+    plan: Plan,
+    *,
+    places: int | None = None,
+    simulated: bool = False,
+) -> Briefing:
+    report_progress(later("Trying the forecast on the last test"))
+    track = findings.track_record(records, model.options)
+    report_progress(later("Looking back over the results"))
+    declines = findings.declines(records, model)
+    register = _register(records, grades, outlook, plan, places)
+    order = register.select("trainee")
+    planned = plan.rows.select("hours", "group", "predicted_after", "p_pass_after", "gain_is")
+    forecasts = outlook.rows.hstack(planned).with_columns(pl.col("date").dt.date())
+    return Briefing(
+        language=current_language(),
+        simulated=simulated,
+        standard=standard.name if standard else None,
+        last_test=records.usable.select(pl.col("date").max().dt.date()).item(),
+        next_test=outlook.date,
+        n_results=records.usable.height,
+        places=places,
+        n_compared=declines.n_checked,
+        n_by_chance=declines.n_by_chance,
+        track_split=track.split if track else None,
+        subjects=_subjects(records, forecasts, register, plan),
+        register=register,
+        forecasts=order.join(forecasts, on="trainee", maintain_order="left_right"),
+        history=order.join(_history(records), on="trainee", maintain_order="left_right"),
+        units=_units(register),
+        groups=plan.groups,
+        capacities=plan.capacities,
+        unserved=plan.unserved,
+        unit_subjects=findings.units_by_subject(records, grades),
+        all_units=findings.units_by_subject(records, grades, together=True),
+        declines=declines.flagged.with_columns(pl.col("date").dt.date()),
+        examiners=findings.examiners(records),
+        track=pl.concat([metrics.overall(track.rows), track.subjects]) if track else pl.DataFrame(),
+        problems=pl.concat([records.problems, *([grades.problems] if grades else [])]),
+    )
+
+
+def _register(
+    records: Records, grades: Grades | None, outlook: Outlook, plan: Plan, places: int | None
+) -> pl.DataFrame:
+    verdict = {"total": pl.Float64, "grade": pl.String, "passed": pl.Boolean}
+    tests = grades.totals if grades else pl.DataFrame(schema={"trainee": pl.String, **verdict})
+    latest = tests.drop_nulls("passed").unique("trainee", keep="last")
+    register = records.trainees.select("trainee", "name", "unit")
+    for table in (
+        outlook.trainees.select("trainee", "rank", "subject"),
+        plan.trainees.select("trainee", "p_pass", "p_pass_after", "total", "total_after", "hours"),
+        latest.select("trainee", pl.col(*verdict).name.prefix("last_")),
+    ):
+        register = register.join(table, on="trainee", how="left", maintain_order="left")
+    n_listed = _usual_places(outlook) if places is None else places
+    register = register.with_columns(
+        pl.col("hours").fill_null(0), listed=(pl.col("rank") <= n_listed).fill_null(False)
+    )
+    by_unit = register.sort(_naturally("unit"), "unit", nulls_last=True, maintain_order=True)
+    return by_unit.with_columns(page=_page())
+
+
+def _usual_places(outlook: Outlook) -> int:
+    """Enough for all who are expected or likely to fail; without a standard, a tenth."""
+    chances = outlook.trainees["p_pass"]
+    if not outlook.has_standard:
+        return ceil(len(chances) / 10)
+    return max(1, round((1 - chances).sum()), int((chances < LIKELY).sum()))
+
+
+def _naturally(column: str) -> pl.Expr:
+    """Puts "Company 2" before "Company 10"."""
+    padded = pl.col(column).str.replace_all("[0-9]+", "00000000$0")
+    return padded.str.replace_all("0*([0-9]{8})", "$1").str.to_lowercase()
+
+
+def _page() -> pl.Expr:
+    """The number keeps apart names that a file system takes for one, or for a device (CON)."""
+    number = (pl.int_range(pl.len()).over("unit") % SHEETS_A_FILE == 0).cum_sum().cast(pl.String)
+    words = pl.col("unit").str.replace_all(r"[^\p{L}\p{N}]+", "-").str.head(40).str.strip_chars("-")
+    stem = pl.format("{}-{}", number.str.zfill(number.str.len_chars().max()), words.fill_null(""))
+    return "trainees/" + stem.str.strip_suffix("-") + ".html"
+
+
+def _failures() -> list[pl.Expr]:
+    return [
+        pl.when(pl.col("p_pass").count() > 0)
+        .then((1 - pl.col(f"p_pass{when}")).sum())
+        .alias(f"expected_failures{when}")
+        for when in ("", "_after")
+    ]
+
+
+def _units(register: pl.DataFrame) -> pl.DataFrame:
+    chance = pl.col("p_pass")
+    return register.group_by("unit", maintain_order=True).agg(
+        pl.len().alias("trainees"),
+        chance.count().alias("judged"),
+        pl.when(chance.count() > 0).then((chance < LIKELY).sum()).alias("likely_to_fail"),
+        *_failures(),
+        pl.col("listed", "hours").sum(),
+        pl.col("page").first(),
+    )
+
+
+def _subjects(
+    records: Records, forecasts: pl.DataFrame, register: pl.DataFrame, plan: Plan
+) -> pl.DataFrame:
+    score = pl.col("score")
+    recorded = sum(((score - score.round(n)).abs() > 1e-9).mean() > 0.02 for n in range(3))
+    telling = (1 - score.std().log10().floor()).clip(0, 3)
+    precision = records.usable.group_by("subject").agg(
+        decimals=pl.min_horizontal(recorded, telling).cast(pl.Int32),
+        sd=score.std(),
+        median=score.median(),
+    )
+    coming = forecasts.group_by("subject").agg(
+        pl.len().alias("trainees"),
+        *_failures(),
+        planned=(pl.col("hours") > 0).sum(),
+        hours=pl.col("hours").sum(),
+    )
+    subjects = records.subjects.select("subject", "type", "unit", "better", "_scale")
+    listed = register.group_by("subject").agg(pl.col("listed").sum())
+    for table in (precision, coming, listed, plan.effects):
+        subjects = subjects.join(table, on="subject", how="left", maintain_order="left")
+    return subjects.with_columns(
+        pl.col("decimals", "trainees", "listed", "planned", "hours").fill_null(0),
+        clock=((pl.col("unit") == "s") & (pl.col("median") >= 60)).fill_null(False),
+    ).drop("median")
+
+
+def _history(records: Records) -> pl.DataFrame:
+    results = records.results.filter(~pl.col("_set_aside"))
+    results = results.filter(pl.col("score").is_not_null() | (pl.col("status") != MEASURED))
+    results = results.sort("_round_order", "date", maintain_order=True)
+    from_the_end = pl.col("status").cum_count(reverse=True).over(_PAIR)
+    return results.filter(from_the_end <= RESULTS_KEPT).select(
+        *_PAIR, pl.col("date").dt.date(), "round", "status", "score"
+    )

@@ -1,0 +1,122 @@
+"""The report's sections as rows to draw, cut to what a page can hold."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+from drillwise.planning.plan import AT_RISK
+from drillwise.reports import answer
+from drillwise.reports.briefing import LIKELY, Briefing, Row
+from drillwise.reports.grid import Grid, grid_of
+from drillwise.reports.wording import chance
+
+MOST_LISTED = 500
+MOST_BARS = 8
+MOST_SUBJECTS = 20
+MOST_UNITS = 60
+MOST_EXAMINERS = 30
+N_EXAMPLES = 5
+
+
+@dataclass(frozen=True)
+class Overview:
+    briefing: Briefing
+
+    def troubles(self) -> list[Row]:
+        return answer.troubles(self.briefing).head(MOST_BARS).to_dicts()
+
+    def chances(self) -> list[int]:
+        """How many trainees have a chance of passing in each tenth."""
+        tenths = (self.briefing.register["p_pass"].drop_nulls() * 10).floor().clip(0, 9)
+        return [int((tenths == tenth).sum()) for tenth in range(10)]
+
+    def risks(self) -> list[Row]:
+        """Each with `also`: the other subjects in which they are at risk."""
+        listed = self.briefing.risk_list.head(MOST_LISTED)
+        failing = self.briefing.forecasts.filter(pl.col("p_pass") < AT_RISK).sort("p_pass")
+        others = failing.join(listed, on=["trainee", "subject"], how="anti", maintain_order="left")
+        also = others.group_by("trainee").agg(also="subject")
+        return listed.join(also, on="trainee", how="left", maintain_order="left").to_dicts()
+
+    def n_without_place(self) -> int:
+        return self.briefing.register.filter(pl.col("p_pass") < LIKELY, ~pl.col("listed")).height
+
+    def units(self) -> list[Row]:
+        """Worst first, each with the `share` that is expected to fail, or else listed."""
+        share = pl.col("listed") / pl.col("trainees")
+        if self.briefing.has_standard:
+            share = pl.col("expected_failures") / pl.col("judged")
+        units = self.briefing.units.with_columns(share=share.fill_null(0))
+        return units.sort("share", descending=True, maintain_order=True).head(MOST_UNITS).to_dicts()
+
+    def grid(self) -> Grid:
+        return grid_of(self.briefing, [row["unit"] for row in self.units()])
+
+    def declines(self) -> list[Row]:
+        people = self.briefing.register.select("trainee", "name", "unit", "page")
+        shown = self.briefing.declines.head(MOST_LISTED)
+        return shown.join(people, on="trainee", maintain_order="left").to_dicts()
+
+    def examiners(self) -> list[Row]:
+        """Those who can be compared, most generous first; of very many, the flagged and busiest."""
+        compared = self.briefing.examiners.drop_nulls("bias")
+        kept = compared.top_k(MOST_EXAMINERS, by=[pl.col("verdict") != "in line", "n_results"])
+        return kept.sort("bias", descending=True).to_dicts()
+
+    def inseparable(self) -> dict[str, list[str]]:
+        """Examiners by what they cannot be told from."""
+        tied = self.briefing.examiners.filter(verdict="inseparable")
+        return dict(tied.group_by("tied_to", maintain_order=True).agg("examiner").iter_rows())
+
+    def yardstick(self) -> Row | None:
+        """A subject in which to say how large a standard deviation is."""
+        varied = self.briefing.subjects.filter(pl.col("sd") > 0)
+        return next(
+            varied.sort("trainees", descending=True, maintain_order=True).iter_rows(named=True),
+            None,
+        )
+
+    def track(self) -> list[Row]:
+        """By subject, the most tested first."""
+        subjects = self.briefing.track.drop_nulls("subject")
+        return (
+            subjects.sort("n", descending=True, maintain_order=True).head(MOST_SUBJECTS).to_dicts()
+        )
+
+    def planned_subjects(self) -> list[Row]:
+        """Most hours first, each with its `groups`' sizes."""
+        groups = self.briefing.groups.group_by("subject").agg(groups="trainees")
+        planned = self.briefing.subjects.join(groups, on="subject", maintain_order="left")
+        most_first = planned.sort("hours", descending=True, maintain_order=True)
+        return most_first.head(MOST_SUBJECTS).to_dicts()
+
+    def plan_of(self, trainee: str) -> list[Row]:
+        """subject and hours, most first."""
+        return self._plans.get(trainee, [])
+
+    @cached_property
+    def _plans(self) -> dict[str, list[Row]]:
+        planned = self.briefing.forecasts.filter(pl.col("hours") > 0)
+        planned = planned.sort("hours", descending=True, maintain_order=True)
+        return dict(planned.group_by("trainee").agg(pl.struct("subject", "hours")).iter_rows())
+
+    def problems(self) -> list[Row]:
+        """By cause, commonest first, with `n` and a few `examples`."""
+        examples = pl.struct("file", "sheet", "cell", "value").head(N_EXAMPLES)
+        causes = self.briefing.problems.group_by("cause", "advice", maintain_order=True)
+        counted = causes.agg(n=pl.len(), examples=examples)
+        return counted.sort("n", descending=True, maintain_order=True).to_dicts()
+
+    def directory(self) -> dict[str, Any]:
+        """What the search needs. `people` has a row of the register each, with texts that
+        repeat given as places in `texts`."""
+        register = self.briefing.register
+        register = register.with_columns(chance=pl.Series(map(chance, register["p_pass"])))
+        repeated = ["unit", "subject", "page", "chance"]
+        register = register.with_columns(pl.col("name", *repeated).fill_null(""))
+        texts = pl.concat([register[name] for name in repeated]).unique(maintain_order=True)
+        places = pl.col(repeated).cast(pl.Enum(texts)).to_physical()
+        people = register.select("trainee", "name", "rank", places)
+        return {"texts": texts.to_list(), "people": people.rows()}

@@ -1,0 +1,90 @@
+"""The report and the trainees' pages, as HTML that needs no other file."""
+
+import hashlib
+from base64 import b64encode
+from functools import cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import jinja2
+import polars as pl
+
+from drillwise.language import _, current_language, later
+from drillwise.progress import report_progress
+from drillwise.reports import answer, charts, wording
+from drillwise.reports.briefing import Briefing
+from drillwise.reports.handouts import handout
+from drillwise.reports.overview import Overview
+
+TEMPLATES = Path(__file__).with_name("templates")
+STATIC = Path(__file__).with_name("static")
+REPORT = "report.html"
+
+
+@cache
+def environment() -> jinja2.Environment:
+    """Other pages can add their own templates with `environment().overlay(loader=...)`."""
+    pages = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(TEMPLATES),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    pages.globals.update(
+        _=_, language=current_language, reach=charts.reach, embedded=_embedded, zip=zip
+    )
+    shown = wording.chance, wording.percent, wording.number, wording.hours, wording.day
+    pages.filters.update(
+        {show.__name__: show for show in (*shown, wording.tenths, wording.listing)}
+    )
+    pages.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
+    return pages
+
+
+def context(briefing: Briefing) -> dict[str, Any]:
+    """What the sections and the sheet need, in the current language. It can be kept and reused.
+
+    `trainee_url` takes a row of the register and `unit_url` a row of `units`.
+    """
+    scores = wording.Scores(briefing.subjects)
+    return {
+        "briefing": briefing,
+        "overview": Overview(briefing),
+        "scores": scores,
+        "headline": answer.headline(briefing),
+        "details": answer.details(briefing),
+        "basis": answer.basis_of_gains(briefing),
+        "handout": lambda trainee, **limit: handout(briefing, scores, trainee, **limit),
+        "trainee_url": lambda row: f"{quote(row['page'])}#t-{quote(row['trainee'], safe='')}",
+        "unit_url": lambda row: quote(row["page"]),
+    }
+
+
+def write_pages(briefing: Briefing, folder: Path) -> None:
+    shared = context(briefing)
+
+    def write(template: str, name: str, **own: Any) -> None:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        page = environment().get_template(template).render(shared, **own)
+        (folder / name).write_text(page, encoding="utf-8")
+
+    write("report.html", REPORT)
+    units = {row["unit"]: row for row in briefing.units.iter_rows(named=True)}
+    pages = briefing.register.group_by("unit").agg(pl.col("page").unique(maintain_order=True))
+    parts = dict(pages.iter_rows())
+    files = briefing.register.partition_by("page")
+    for done, people in enumerate(files):
+        report_progress(later("Writing the trainees' pages"), done, len(files))
+        unit, page = people.select("unit", "page").row(0)
+        own = {"unit": units[unit], "people": people.to_dicts(), "files": parts[unit], "page": page}
+        write("trainees.html", page, **own)
+
+
+@cache
+def _embedded(name: str) -> tuple[str, str]:
+    """A static file's text, and the hash by which a content security policy allows it."""
+    text = (STATIC / name).read_text(encoding="utf-8")
+    return text, "sha256-" + b64encode(hashlib.sha256(text.encode()).digest()).decode()

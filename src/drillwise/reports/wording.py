@@ -1,0 +1,146 @@
+"""Numbers and reasons as a reader should see them, in the current language."""
+
+import datetime
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any
+
+import polars as pl
+
+from drillwise.language import _, later
+from drillwise.standards.units import show_distance, show_score
+
+Forecast = Mapping[str, Any]
+"""A row of `Briefing.forecasts`."""
+
+STATUSES = (later("absent"), later("exempt"), later("unfinished"), later("pending"))
+_UNIT_WORDS = (later("reps"), later("points"))
+_MONTHS = later("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec")
+
+
+def chance(share: float | None) -> str:
+    """Never 0% or 100%, which a forecast cannot promise, nor 50% for less than even."""
+    if share is None:
+        return ""
+    if 0.495 <= share < 0.5:
+        return "49%"
+    return "<1%" if share < 0.01 else ">99%" if share > 0.99 else f"{share:.0%}"
+
+
+def percent(share: float | None) -> str:
+    return "" if share is None else f"{share:z.0%}"
+
+
+def number(value: float | None, decimals: int = 0) -> str:
+    if value is None:
+        return ""
+    text = f"{value:z,.{decimals}f}"
+    return text.rstrip("0").rstrip(".") if decimals else text
+
+
+def tenths(value: float) -> str:
+    """For a column, whose digits should line up."""
+    return f"{value:,.1f}"
+
+
+def hours(value: float) -> str:
+    return _("{n} h", n=number(value, 1))
+
+
+def day(date: datetime.date | None) -> str:
+    if date is None:
+        return ""
+    month = _(_MONTHS).split()[date.month - 1]
+    return _("{day} {month} {year}", day=date.day, month=month, year=date.year)
+
+
+def listing(items: list[str], most: int = 30) -> str:
+    shown = _("{a}, {b}", a="", b="").join(items[:most])
+    return _("{items} and {n} more", items=shown, n=len(items) - most) if items[most:] else shown
+
+
+class Scores:
+    """Shows each subject's scores. It remembers texts, so make one for each language."""
+
+    def __init__(self, subjects: pl.DataFrame) -> None:
+        self.subjects = {row["subject"]: row for row in subjects.iter_rows(named=True)}
+        self.score = lru_cache(100_000)(self._score)
+
+    def unit(self, subject: str) -> str:
+        """What `score` leaves out. A time says for itself what it is."""
+        unit = self.subjects[subject]["unit"]
+        return "" if unit in (None, "s") else _(unit) if unit in _UNIT_WORDS else unit
+
+    def _score(self, value: float | None, subject: str) -> str:
+        about = self.subjects[subject]
+        return show_score(value, about if about["unit"] == "s" else {**about, "unit": None})
+
+    def rounded(self, value: float, subject: str, finer: int = 0) -> float:
+        about = self.subjects[subject]
+        # A mean of many counts deserves a decimal; one of times on the clock does not.
+        return round(value, about["decimals"] or finer * (not about["clock"]))
+
+    def about(self, value: float | None, subject: str, finer: int = 0) -> str:
+        """An estimate, no finer than results are recorded or differ."""
+        return "" if value is None else self.score(self.rounded(value, subject, finer), subject)
+
+    def span(self, low: float, high: float, subject: str) -> str:
+        start, end = self.about(low, subject), self.about(high, subject)
+        if start == end:
+            return start
+        seconds = _("{n} s", n="")
+        return f"{start.removesuffix(seconds) if end.endswith(seconds) else start} – {end}"
+
+    def size(self, difference: float, subject: str, finer: int = 0) -> str:
+        return self._size(self.rounded(difference, subject, finer), subject)
+
+    def _size(self, difference: float, subject: str) -> str:
+        about, unit = self.subjects[subject], self.unit(subject)
+        if about["unit"] == "points" and abs(difference) == 1:
+            return _("1 point")
+        if about["unit"] not in ("s", "reps"):
+            # One such as "mark 0-100" describes the scale, and cannot follow a number.
+            about = {**about, "unit": None if " " in unit else unit}
+        return show_distance(difference, about)
+
+    def lead(self, row: Forecast) -> float:
+        """Of the forecast as shown, over the pass mark or else similar trainees."""
+        subject, line = row["subject"], row["pass_mark"]
+        if line is None:
+            line = self.rounded(row["similar"], subject)
+        lead = self.rounded(row["predicted"], subject) - line
+        return round(lead if row["higher_is_better"] else -lead, 6)
+
+    def distance(self, row: Forecast) -> str:
+        lead = self.lead(row)
+        size = self._size(lead, row["subject"])
+        if row["pass_mark"] is None:
+            behind, ahead = _("{size} behind", size=size), _("{size} ahead", size=size)
+            return _("level") if lead == 0 else behind if lead < 0 else ahead
+        short, spare = _("{size} short", size=size), _("{size} to spare", size=size)
+        return _("on the line") if lead == 0 else short if lead < 0 else spare
+
+    def reason(self, row: Forecast) -> str:
+        """The part of the forecast that does most to pull it down."""
+        if row["no_history"]:
+            return _("No results yet; judged by similar trainees.")
+        subject, sign = row["subject"], 1 if row["higher_is_better"] else -1
+        costs = {part: -sign * row[part] for part in _COSTS if part in row}
+        if row["pass_mark"] is not None:
+            costs["line"] = sign * (row["pass_mark"] - row["typical"])
+        part = max(costs, key=lambda part: costs[part])
+        if self.rounded(costs[part], subject) > 0:
+            reason = _(_COSTS[part], size=self.size(costs[part], subject))
+        else:
+            reason = _("No clear weakness; a bad day is the risk.")
+        if row["last"] is None:
+            return _("Never tested in it. {reason}", reason=reason)
+        return reason
+
+
+_COSTS = {
+    "own_results": later("Own results put them {size} behind what is typical."),
+    "related_subjects": later("Related subjects put them {size} behind what is typical."),
+    "other": later("Their record as a whole puts them {size} behind what is typical."),
+    "line": later("Trainees like them typically fall {size} short."),
+}
