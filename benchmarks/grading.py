@@ -4,6 +4,8 @@ Run: python benchmarks/grading.py [--trainees 3600]
 """
 
 import argparse
+import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -14,6 +16,7 @@ import polars as pl
 from drillwise import standards
 from drillwise.jobs.standard import load_standard
 from drillwise.simulation import simulate
+from drillwise.simulation.workbooks import write_workbooks
 
 AGES = ("~19", "20~21", "22~23", "24+")
 N_DRAWS = 256
@@ -45,10 +48,18 @@ def best_of_three(label, work):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trainees", type=int, default=3600)
-    records = simulate(parser.parse_args().trainees, complete=True).records
+    academy = simulate(parser.parse_args().trainees, complete=True)
+    records = academy.records
     with tempfile.TemporaryDirectory() as folder:
         write_standard(records, path := Path(folder, "standard.csv"))
         standard = best_of_three("Read a standard of 12,000 marks", lambda: load_standard(path))
+        write_workbooks(academy, sheets := Path(folder, "academy"))
+        command = [sys.executable, "-m", "drillwise", "grade", sheets, "--standard", path]
+        command += ["--out", Path(folder, "out")]
+        best_of_three(
+            "drillwise grade on workbooks, whole process",
+            lambda: subprocess.run(command, check=True, capture_output=True),
+        )
     marks = standards.pass_mark_standard(records.subjects)
     graded = f"Grade {records.results.height:,} results"
     best_of_three(f"{graded} by it", lambda: standards.grade(records, standard))

@@ -116,6 +116,22 @@ def test_tables_and_pass_lines_by_any_roster_attribute():
         grade(one_trainee({"举重": 70}), standard)
 
 
+def test_a_misspelt_category_does_not_quietly_lose_an_event():
+    standard = standard_of("""
+        grade,total,passes
+        pass,60,yes
+        subject,better,category,60
+        run,lower,,780
+        rope,higher,infantry,20
+        radio,higher,signals,50
+    """)
+    scores = {"run": 700, "rope": 25}
+    people = (one_trainee(scores, {"category": it}) for it in ("infantry", "infnatry"))
+    assert [verdicts(records, standard)[0][0] for records in people] == [120, None]
+    signaller = one_trainee(scores | {"radio": 50}, {"category": "signals"})
+    assert verdicts(signaller, standard) == [(120, "pass", True)]
+
+
 def test_a_later_table_replaces_an_earlier_one_from_its_date():
     standard = standard_of("""
         subject,better,must pass,from,until,pass

@@ -26,6 +26,8 @@ class Fit:
     """(n_profiles, n_items): no condition of the item rules the profile out."""
     lacks: Indices
     """(n_profiles, n_items): an attribute that the item asks about and is blank; -1 for none."""
+    foreign: Flags
+    """(n_profiles,): it has a value that no item mentions, such as a misspelt category."""
     attributes: list[str]
 
     @classmethod
@@ -46,12 +48,15 @@ class Fit:
 
         possible = np.ones((len(first), len(items)), bool)
         lacks = np.full(possible.shape, -1, np.int16)
+        mentioned = {name: np.full(len(first), name == "sex") for name in attributes}
         for column, item in enumerate(items):
             for condition in item.conditions:
                 met, blank = judge(condition)
                 possible[:, column] &= met | blank
                 lacks[blank, column] = attributes.index(condition.attribute)
-        return cls(profile, possible, lacks, attributes)
+                mentioned[condition.attribute] |= met | blank
+        foreign = ~np.all([np.ones(len(first), bool), *mentioned.values()], axis=0)
+        return cls(profile, possible, lacks, foreign, attributes)
 
     def first_among(self, items: Iterable[int]) -> tuple[Indices, Indices]:
         """For each profile, the first item that may fit and what is lacking to be sure, or -1."""

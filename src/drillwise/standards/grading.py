@@ -57,7 +57,7 @@ def grade(records: Records, standard: Standard) -> Grades:
 
 def _needed(rubric: Rubric) -> list[str]:
     of_result = ["trainee", "subject", "date", "score", "round", "status", "_set_aside", *_SOURCE]
-    return ["test", *of_result, *rubric.about.columns, "lacks"]
+    return ["test", *of_result, *rubric.about.columns, "lacks", "foreign"]
 
 
 def _tests(rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -103,7 +103,9 @@ def _ledger(rubric: Rubric, tests: pl.DataFrame, rows: pl.DataFrame) -> pl.DataF
         subject=pl.col("slot").replace(rubric.subject_of_slot),
     )
     skips = (pl.col("status") == "exempt").fill_null(False) & (rules.exempt != "incomplete")
-    unplaced = rows.drop_nulls("lacks").join(missing, on="test", how="anti").select("test", "lacks")
+    # A result that may belong in the total, but has no table, leaves the test open too.
+    unsure = pl.col("lacks").is_not_null() | (pl.col("foreign") & pl.col("score").is_not_null())
+    unplaced = rows.filter(unsure).join(missing, on="test", how="anti").select("test", "lacks")
     ledger = pl.concat([taken, missing, unplaced], how="diagonal").with_columns(
         pl.col("weight", "pass_points").fill_null(0), skips=skips
     )

@@ -55,12 +55,14 @@ class Rubric:
         """Rows of the standard's subjects, with the `ladder` that scores each and what is known
         of it, or null and perhaps the attribute that the trainee `lacks`."""
         rows = rows.filter(pl.col("subject").is_in(list(self.ladders_of)))
-        fit = Fit.of(self.records, rows, self.tables)
+        fit = Fit.of(self.records, rows, [*self.tables, *self.standard.grades])
         subject = rows["subject"].cast(pl.Enum(list(self.ladders_of))).to_physical().to_numpy()
         choices = np.array([fit.first_among(ladders) for ladders in self.ladders_of.values()])
         ladder, lacks = choices[subject, :, fit.profile].T
         ladder = np.where(lacks < 0, ladder, -1)
-        return rows.hstack(rows_at(self.about, ladder)).with_columns(fit.named(lacks))
+        foreign = fit.foreign[fit.profile] & (ladder < 0)
+        placed = rows.hstack(rows_at(self.about, ladder))
+        return placed.with_columns(fit.named(lacks), foreign=foreign)
 
     def bmi_rows(self, tests: pl.DataFrame, placed: pl.DataFrame) -> pl.DataFrame:
         """A placed result from the day's height and weight, for each test that records no BMI."""
