@@ -100,7 +100,10 @@ def _refuse_other_units(records: Records, pairs: list[tuple[str, Table]]) -> Non
             ends = (end for line in table.lines for end in (line.low, line.high))
             marks.setdefault(subject, []).extend(filter(isfinite, ends))
     score = pl.col("score")
-    ranges = records.usable.filter(score > 0).group_by("subject").agg(score.min(), top=score.max())
+    positive = records.results.select("subject", "score", "_set_aside").filter(score > 0)
+    ranges = (
+        positive.filter(~pl.col("_set_aside")).group_by("subject").agg(score.min(), top=score.max())
+    )
     for subject, least, most in ranges.sort("subject").iter_rows():
         lines = marks.get(subject)
         if lines and (most * _WRONG_UNIT < min(lines) or least > _WRONG_UNIT * max(lines) > 0):

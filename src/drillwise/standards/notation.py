@@ -22,11 +22,14 @@ _RANGES = (
 _YES = {"yes", "y", "true", "1", "是", "√"}
 _NO = {"no", "n", "false", "0", "否", "×"}
 
+_remembered = lru_cache(2**13)  # a table repeats its marks many times
+
 
 def alternatives(text: str) -> list[str]:
     return [part.strip() for part in re.split("[|｜;；、]", text) if part.strip()]
 
 
+@_remembered
 def number(text: str) -> float | None:
     text = _tight(text)
     if not re.fullmatch(_NUMBER, text):
@@ -50,6 +53,7 @@ def yes(text: str) -> bool:
     return key(text) in _YES
 
 
+@_remembered
 def clock(text: str) -> tuple[int | None, int, float] | None:
     """The hours, if written, minutes and seconds of 12:30, 12'30" or 1:02:30."""
     if not (match := re.fullmatch(_CLOCK, _tight(text))):
@@ -62,9 +66,10 @@ def is_value(text: str) -> bool:
     return number(text) is not None or clock(text) is not None
 
 
+@_remembered
 def ends(text: str) -> tuple[str | None, str | None] | None:
     """The two ends of a range such as 17~21, 62+ or 24以下; None for an open end."""
-    for pattern in _RANGES:
+    for pattern in () if is_value(text) else _RANGES:
         match = re.fullmatch(pattern, _tight(text).replace("岁", ""))
         found = match.groupdict() if match else {}
         if found and all(map(is_value, found.values())):
@@ -118,6 +123,5 @@ def _sex(text: str) -> str:
     raise InputError("“{text}” should be M, F, 男 or 女, or blank for everyone.", text=text)
 
 
-@lru_cache(2**12)
 def _tight(text: str) -> str:
     return folded(text).replace(" ", "").replace("−", "-").replace("’", "'").replace("”", '"')

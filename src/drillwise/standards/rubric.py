@@ -76,7 +76,10 @@ class Rubric:
         return self.place(rows.filter(pl.col("score").is_finite()))
 
     def due(self, tests: pl.DataFrame) -> pl.DataFrame:
-        """The events that each test calls for, or may do if the trainee `lacks` an attribute."""
+        """The events that each test calls for, or may do if the trainee `lacks` an attribute.
+
+        Tests that come with a `slot` column are asked about those events alone.
+        """
         tables = [table for table in self.standard.tables if not table.event.instead_of]
         slots = defaultdict(list)
         for index, table in enumerate(tables):
