@@ -7,6 +7,8 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 BRACKETS = r"[(\[【〔][^(\[【〔]*?[)\]】〕]"
 
 
@@ -87,6 +89,20 @@ def label_key(label: str) -> str:
 def says(name: str, text: str) -> re.Match[str] | None:
     """Search a text for one of the patterns of `cells.toml`."""
     return pattern("cells", name).search(folded(text))
+
+
+def all_saying(name: str, texts: pl.Series) -> pl.Series:
+    """`says` for many texts at once."""
+    simplified = texts.str.replace_many({chr(old): new for old, new in _to_simplified().items()})
+    return (
+        simplified.str.normalize("NFKC")
+        .str.to_lowercase()
+        .str.contains(pattern("cells", name).pattern)
+    )
+
+
+def has_chinese(text: str) -> bool:
+    return re.search("[\u4e00-\u9fff]", text) is not None
 
 
 def meaning(section: str, text: str) -> str | None:

@@ -19,8 +19,8 @@ from drillwise.sheets.extracting import (
 )
 from drillwise.sheets.fields import Fields
 from drillwise.sheets.headers import read_header
+from drillwise.sheets.ids import matched_ids
 from drillwise.sheets.notes import Notes, once_each
-from drillwise.sheets.people import matched_ids
 from drillwise.sheets.roles import ON_THE_DAY
 from drillwise.sheets.subjects import Subjects
 from drillwise.sheets.tables import Table
@@ -48,11 +48,10 @@ def assemble(
     shared: dict[str, dict[str, str]] = {}
     people = []
     for table, ids in zip(keyed, matched_ids(keyed, notes), strict=True):
-        assert table.key is not None
         # The sheets of one workbook were typed alike, but another file may come from anywhere.
         fields = Fields(table, notes, shared.setdefault(table.block.file, {}))
         general = general_fields(fields) if table.kind != "training" else {}
-        general["trainee"] = table.key.cells.spread(ids)
+        general["trainee"] = table.require_key().cells.spread(ids)
         formats |= fields.formats
         read.append((fields, general))
         people.append(_people(table, ids, general))
@@ -111,8 +110,8 @@ def _people(table: Table, ids: pl.Series, general: dict[str, pl.Series]) -> pl.D
         for name, values in general.items()
         if is_personal(name, table) and name != "trainee"
     }
-    assert table.key is not None
-    cells = table.key.cells
+    key = table.require_key()
+    cells = key.cells
     if personal:
         frame = pl.DataFrame({"trainee": general["trainee"], **personal})
         rows = (
@@ -129,13 +128,8 @@ def _people(table: Table, ids: pl.Series, general: dict[str, pl.Series]) -> pl.D
         rows.sort()
         frame = pl.DataFrame({"trainee": ids.gather(cells.codes[rows])})
     day = general["date"].gather(rows) if "date" in general else pl.lit(None, pl.Datetime("us"))
-    return frame.with_columns(
-        _day=day,
-        _listed=table.kind == "trainees",
-        _file=pl.lit(table.block.file),
-        _sheet=pl.lit(table.block.sheet, pl.String),
-        _cell=table.block.addresses(table.key.index, rows),
-    )
+    frame = frame.with_columns(_day=day, _listed=table.kind == "trainees")
+    return frame.hstack(table.block.sources(key.index, rows))
 
 
 def _roster(tables: list[Table], people: list[pl.DataFrame], notes: Notes) -> pl.DataFrame:

@@ -75,6 +75,16 @@ class Cells:
             per_text = pl.Series(per_text, dtype=pl.String)
         return per_text.gather(self.codes)
 
+    def by_row(self) -> pl.Series:
+        return self.spread(self.texts)
+
+    def text(self, row: int) -> str | None:
+        return self.texts[int(self.codes[row])]
+
+    def containing(self, pattern: str) -> Mask:
+        """For each text, whether a regular expression is found in it."""
+        return self.texts.str.contains(pattern).fill_null(False).to_numpy()
+
     def mapped(self, parse: Callable[[str], Any]) -> list[Any]:
         return [None if text is None else parse(text) for text in self.texts.to_list()]
 
@@ -189,6 +199,8 @@ def _as_text(value: object) -> str | None:
     match value:
         case None | str():
             return value
+        case bool():
+            return str(value).lower()
         case float():
             return None if value != value else f"{value:.15g}"
         case datetime.datetime() if value.year == 1900 and value.month == 1:

@@ -55,7 +55,7 @@ def general_fields(fields: Fields, types: Mapping[str, pl.DataType] = {}) -> dic
                 else values[0]
             )
             if columns[0].format == "codes":
-                found["sex code"] = columns[0].cells.spread(columns[0].cells.texts)
+                found["sex code"] = columns[0].cells.by_row()
     if (
         "date" not in found
         and table.kind != "trainees"
@@ -80,7 +80,7 @@ def is_personal(name: str, table: Table) -> bool:
         return True
     if name in RESULTS or name in ON_THE_DAY:
         return table.kind == "trainees" and name in ON_THE_DAY
-    return table.kind == "trainees" or not table.one("subject", "subject_code")
+    return table.kind == "trainees" or not table.naming
 
 
 def results_of(
@@ -116,27 +116,22 @@ def results_of(
         own = {
             "subject": outcomes.names.gather(outcomes.subjects),
             "score": pl.Series(outcomes.values, nan_to_null=True),
-            "_cell": block.addresses(column.index),
             **_about(fields, column, general),
         }
         if (states[kept] != MEASURED).any():
             own["status"] = pl.Series([*STATUSES, None, None, STATUSES[MEASURED]]).gather(states)
         if (states == WORD).any():
-            own["_word"] = column.cells.spread(column.cells.texts).scatter(
-                np.flatnonzero(states != WORD), None
-            )
+            own["_word"] = column.cells.by_row().scatter(np.flatnonzero(states != WORD), None)
         is_retest = outcomes.is_retest | _is_retest(fields, column)
         if is_retest.any():
             own["_retest"] = pl.Series(is_retest)
-        frame = pl.DataFrame(of_results | own).with_columns(
-            _file=pl.lit(block.file), _sheet=pl.lit(block.sheet, pl.String)
-        )
+        frame = pl.DataFrame(of_results | own).hstack(block.sources(column.index))
         yield frame if kept.all() else frame.filter(kept)
 
 
 def _grades_for_blanks(table: Table, column: Column) -> None:
     """In a long table, a subject without any numbers may have its results in the grade column."""
-    grade, naming = table.one("grade"), table.one("subject", "subject_code")
+    grade, naming = table.one("grade"), table.naming
     if column.subject or not grade or not naming or column.cells.filled.all():
         return
     has_scores = np.zeros(len(naming.cells.texts), bool)
@@ -247,7 +242,7 @@ def _is_retest(fields: Fields, column: Column) -> Mask:
 def training_of(fields: Fields, trainees: pl.Series, subjects: Subjects) -> pl.DataFrame:
     table = fields.table
     naming, hours, date = (
-        table.one("subject", "subject_code"),
+        table.naming,
         table.one("hours"),
         table.one("date"),
     )

@@ -65,20 +65,15 @@ class Fields:
             case "attribute" if as_text is False or (as_text is None and _is_numeric(column)):
                 values = self._numbers(column)
             case _:
-                return cells.spread(cells.texts)
+                return cells.by_row()
         return cells.spread(self._checked(column, values))
 
-    def note(
-        self, fault: Fault, column: Column, rows: Index, values: pl.Series | None = None
-    ) -> None:
+    def note(self, fault: Fault, column: Column, rows: Index, show: bool = True) -> None:
         """A problem in each of these rows of a column."""
         if len(rows):
-            block, cells = self.table.block, column.cells
-            shown = cells.texts.gather(cells.codes[rows]) if values is None else values
-            found = pl.DataFrame({"_cell": block.addresses(column.index, rows), "text": shown})
-            found = found.with_columns(
-                _file=pl.lit(block.file), _sheet=pl.lit(block.sheet, pl.String)
-            )
+            cells = column.cells
+            shown = cells.texts.gather(cells.codes[rows]) if show else None
+            found = self.table.block.sources(column.index, rows).with_columns(text=shown)
             self.notes.problems.append(fault.in_rows(found, pl.col("text")))
 
     def of_sections(self, values: list[object], dtype: pl.DataType) -> pl.Series | None:

@@ -8,6 +8,7 @@ from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from drillwise.errors import InputError
@@ -63,11 +64,16 @@ def grid_in_memory(table: Any, name: str) -> Grid:
     elif hasattr(table, "iloc") and hasattr(table, "columns"):
         table = table.reset_index() if any(table.index.names) else table
         names = [str(header) for header in table.columns]
-        values = (column.astype(object).where(column.notna(), None) for _, column in table.items())
-        columns = [Cells.of_values([None, *column]) for column in values]
+        columns = [_of_pandas(column) for _, column in table.items()]
     else:
         raise InputError("{name} is not a polars or pandas table.", name=name)
     return Grid(name, None, columns, [hide(header) for header in names])
+
+
+def _of_pandas(column: Any) -> Cells:
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
+        return _of_series(pl.Series(column.to_numpy(), nan_to_null=True))
+    return Cells.of_values([None, *column.astype(object).where(column.notna(), None)])
 
 
 def _of_series(column: pl.Series) -> Cells:

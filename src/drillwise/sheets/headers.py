@@ -50,16 +50,11 @@ def read_header(parts: tuple[str, ...]) -> Header:
     """`parts` are the header's texts from the top down."""
     whole = plain(" ".join(parts))
     hints = [found[1:-1].strip() for found in re.findall(BRACKETS, whole)]
-    header = Header(
-        " ".join(parts),
-        time_hint=next((h for h in TIME_HINTS if pattern("units", h).search(folded(whole))), None),
-    )
+    header = Header(" ".join(parts), time_hint=time_hint_in(whole))
     names: list[str] = []
     for depth, part in enumerate(reversed(parts)):
         bare = re.sub(BRACKETS, " ", plain(part)).strip(" *:")
-        header, name = _read_part(
-            header, bare, role_of(part) if not depth else role_of(bare), bool(names)
-        )
+        header, name = _read_part(header, bare, role_of(bare if depth else part), "".join(names))
         if name and (not names or _is_narrowed_by(name, names[0])):
             names.insert(0, name)
         elif name:
@@ -77,33 +72,58 @@ def read_header(parts: tuple[str, ...]) -> Header:
     return replace(header, name=name, detail=" ".join(hints))
 
 
-def _read_part(header: Header, text: str, role: str | None, is_named: bool) -> tuple[Header, str]:
-    """The header with what one of its texts adds, and the name that is left of the text."""
-    is_exact = key(text) in meanings("headers", "roles")
-    if role and role not in OF_A_SUBJECT and (is_exact or not event_named(text).is_known):
-        if header.role or is_named:
-            return header, ""  # the name of a group, such as "Personal details"
-        if role != "attempt" or not says("retest", text):
-            return replace(header, role=role, is_exact=is_exact), text
+def time_hint_in(text: str) -> str | None:
+    """How a text says that times are typed, if it does."""
+    return next((hint for hint in TIME_HINTS if pattern("units", hint).search(folded(text))), None)
+
+
+def _read_part(header: Header, text: str, role: str | None, below: str) -> tuple[Header, str]:
+    """The header with what one of its texts adds, and the name that is left of the text.
+
+    `below` is the name that the texts under this one gave.
+    """
+    is_sure = _is_role_word(text) or role in ("derived", "ignore") or not event_named(text).is_known
+    if (
+        role
+        and role not in OF_A_SUBJECT
+        and is_sure
+        and not (role == "attempt" and says("retest", text))
+    ):
+        return _with_role(header, text, role, below)
     header, text = _without_occasion(header, text)
-    role, is_exact = role_of(text) if text else None, key(text) in meanings("headers", "roles")
-    if role in OF_A_SUBJECT and (is_exact or role not in ("score", "status")):
-        if not header.role and not is_named:
+    role, is_exact = role_of(text) if text else None, _is_role_word(text)
+    if role in OF_A_SUBJECT:
+        if not header.role:
             is_raw = role == "score" and bool(says("raw", text))
-            header = replace(header, role=role, is_exact=is_exact, is_raw=is_raw)
+            header = replace(header, role=role, is_exact=is_exact and not below, is_raw=is_raw)
         stem = "" if is_exact else _cut(text, pattern("headers", str(role)).search(folded(text)))
         return header, "" if role_of(stem) in OF_A_SUBJECT else stem
     if meaning("sexes", text) and text != "m":
         return header, ""
     if known_unit(text) or says("bare_measure", text) or _is_time_hint(text):
-        return replace(
-            header, role=header.role or "score", is_raw=True, unit=header.unit or known_unit(text)
-        ), ""
+        unit = header.unit or known_unit(text)
+        return replace(header, role=header.role or "score", is_raw=True, unit=unit), ""
     for word in ("raw", "score"):
         if found := says(word, text):
             header = replace(header, role=header.role or "score", is_raw=word == "raw")
             text = _cut(text, found)
     return _without_unit(header, text)
+
+
+def _with_role(header: Header, text: str, role: str, below: str) -> tuple[Header, str]:
+    """Over other texts, a role's word may only name their group, as "Subjects" does."""
+    is_group = role in ("subject", "trainee", "category", "unit") or event_named(below).is_known
+    if header.role not in (None, "score", "points", "grade") or (below and is_group):
+        return header, ""
+    if header.role in ("points", "grade") and role != "ignore":
+        role = "derived"
+    if role == "subject" and header.role:
+        return header, ""
+    return replace(header, role=role, is_exact=_is_role_word(text)), text
+
+
+def _is_role_word(text: str) -> bool:
+    return key(text) in meanings("headers", "roles")
 
 
 def _without_occasion(header: Header, text: str) -> tuple[Header, str]:
@@ -132,10 +152,15 @@ def _without_occasion(header: Header, text: str) -> tuple[Header, str]:
 
 
 def _without_unit(header: Header, text: str) -> tuple[Header, str]:
-    """Take out a unit that is not in brackets, as in `jump_cm` or 握力/kg."""
-    found = re.fullmatch(r"(.*?[^\d\s/_,])[ /_,]+(?:in )?(\S+)", text)
-    if found and not says("side", found[2]) and (known_unit(found[2]) or _is_time_hint(found[2])):
-        return replace(header, unit=header.unit or known_unit(found[2])), found[1]
+    """A unit that is not in brackets: 握力/kg loses it, and `jump_cm` keeps it in its name."""
+    found = re.fullmatch(r"(.*[^\d\s/_,])([ /_,]+)([^\s/_,]+)", text)
+    if (
+        found
+        and found[3] not in ("in", "l", "L", "M", "times")
+        and (known_unit(found[3]) or _is_time_hint(found[3]))
+    ):
+        header = replace(header, unit=header.unit or known_unit(found[3]))
+        return header, found[1] if found[2].strip(" _") else text
     return header, text
 
 
@@ -149,7 +174,7 @@ def _read_hint(header: Header, hint: str) -> Header:
     )
     unit = header.unit or next(filter(None, units), None)
     if header.role is None and role_of(rest) == "points":
-        header = replace(header, role="points")
+        header = replace(header, role="score")  # which is points only beside a raw namesake
     return replace(header, unit=unit)
 
 

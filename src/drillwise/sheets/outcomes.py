@@ -129,7 +129,7 @@ def _named_by_column(
     fields: Fields, column: Column, subjects: Subjects
 ) -> tuple[list[_Part], Index]:
     table = fields.table
-    naming = table.one("subject", "subject_code")
+    naming = table.naming
     assert naming is not None
     code, measure = table.one("subject_code"), table.one("measure")
     cells = naming.cells
@@ -142,8 +142,7 @@ def _named_by_column(
             continue
         name, header = subject_named(labels[text], subjects, table.is_tidy)
         own_code, own_unit = (
-            c.cells.texts[int(c.cells.codes[row])] if c and c is not naming else None
-            for c in (code, measure)
+            c.cells.text(row) if c and c is not naming else None for c in (code, measure)
         )
         unit = (
             header.unit
@@ -230,7 +229,13 @@ def _hints(fields: Fields, column: Column, part: _Part) -> Hints:
         unit = "min"
     way = column.chosen.format or chosen.format
     return Hints(
-        event, unit, header.time_hint, way, chosen.scale, fields.usual_mark, fields.table.is_tidy
+        event,
+        unit,
+        header.time_hint or (None if header.unit else subject.time_hint),
+        way,
+        chosen.scale,
+        fields.usual_mark,
+        fields.table.is_tidy,
     )
 
 

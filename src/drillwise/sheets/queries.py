@@ -13,9 +13,9 @@ from drillwise.settings.reading import ReadingSettings
 from drillwise.sheets.blocks import find_blocks
 from drillwise.sheets.extracting import general_fields
 from drillwise.sheets.fields import Fields
+from drillwise.sheets.ids import ids_of, same_spelling
 from drillwise.sheets.notes import Notes
 from drillwise.sheets.outcomes import subject_named
-from drillwise.sheets.people import ids_of, same_spelling
 from drillwise.sheets.privacy import hide
 from drillwise.sheets.reading import grids_of
 from drillwise.sheets.roles import read_table
@@ -40,9 +40,9 @@ def read_queries(
     tables = [
         read_table(block, notes, "queries")
         for grid, _ in grids_of(name, source, notes)
-        for block in find_blocks(grid)
+        for block in find_blocks(grid, has_headings=False)
     ]
-    tables = [table for table in tables if table.key and table.one("subject", "subject_code")]
+    tables = [table for table in tables if table.key and table.naming]
     if not tables:
         raise InputError("{file} needs the columns trainee and subject.", file=name)
     subjects = Subjects(notes)
@@ -56,7 +56,7 @@ def read_queries(
 
 def _queries(fields: Fields, records: Records, subjects: Subjects) -> pl.DataFrame:
     table = fields.table
-    key, naming = table.key, table.one("subject", "subject_code")
+    key, naming = table.key, table.naming
     assert key is not None and naming is not None
     known = records.trainees["trainee"]
     ids = ids_of(key, fields.notes.settings.pseudonym_key)
@@ -78,21 +78,16 @@ def _queries(fields: Fields, records: Records, subjects: Subjects) -> pl.DataFra
     _refuse(table, naming, own["subject"].is_null())
     if (date := table.one("date")) and date.n_unreadable and not fields.notes.questions:
         _refuse(table, date, general["date"].is_null() & pl.Series(date.cells.filled))
-    block = table.block
-    return pl.DataFrame(own | general).with_columns(
-        _file=pl.lit(block.file),
-        _sheet=pl.lit(block.sheet, pl.String),
-        _cell=block.addresses(naming.index),
-    )
+    return pl.DataFrame(own | general).hstack(table.block.sources(naming.index))
 
 
 def _refuse(table: Table, column: Column, is_bad: pl.Series) -> None:
     """Each query gets a row of the answer, so none can be left out."""
     if not is_bad.any():
         return
-    first = is_bad.arg_true().to_numpy()[:1]
-    text = column.cells.texts[int(column.cells.codes[first[0]])]
-    place = {"file": table.name, "cell": table.block.addresses(column.index, first)[0]}
+    first = is_bad.arg_true()[0]
+    text = column.cells.text(first)
+    place = {"file": table.name, "cell": table.block.address(column.index, first)}
     if text is None:
         raise InputError(
             "{file}: cell {cell} is blank. Each query needs a trainee and a subject.", **place

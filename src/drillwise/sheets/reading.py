@@ -6,14 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import polars as pl
-
 from drillwise.errors import InputError
 from drillwise.language import Language, later
 from drillwise.progress import report_progress
 from drillwise.records import Question, Records
 from drillwise.records.problems import Fault
-from drillwise.records.vocabulary import words
+from drillwise.records.vocabulary import has_chinese, words
 from drillwise.settings.reading import ReadingSettings
 from drillwise.sheets.assembling import assemble
 from drillwise.sheets.blocks import Block, find_blocks
@@ -88,8 +86,6 @@ def grids_of(name: str, source: Path | Any, notes: Notes) -> Iterator[tuple[Grid
 
 def _recognised(block: Block, kind: str | None, notes: Notes, beside_tidy: bool) -> Table | None:
     table = read_table(block, notes, kind, beside_tidy)
-    if kind and kind != "subjects" and table.key is None:
-        raise InputError("{file} has no column of ids. Name one “trainee”.", file=table.name)
     is_plan = (
         table.kind == "training"
         and not kind
@@ -115,9 +111,7 @@ def _recognised(block: Block, kind: str | None, notes: Notes, beside_tidy: bool)
             and column.index
         ):
             rows = column.cells.filled.nonzero()[0][:20]
-            Fields(table, notes).note(
-                NO_HEADER, column, rows, pl.repeat(None, len(rows), dtype=pl.String, eager=True)
-            )
+            Fields(table, notes).note(NO_HEADER, column, rows, show=False)
     return table
 
 
@@ -142,18 +136,13 @@ def _no_results(sources: Mapping[str, object], blocks: list[Block]) -> InputErro
 
 
 def _language(blocks: list[Block]) -> Language:
-    """By the headers, or where they are tidy, by the words under them."""
+    """By the headers, or where none is Chinese, by the words under them too."""
     texts = [text for block in blocks for header in block.headers for text in header]
     if not any(block.is_chinese for block in blocks):
-        texts = [
-            text
-            for block in blocks
-            for column in block.columns
-            for text in column.texts.head(20).to_list()
-            if text and not re.fullmatch(r"[\w.:-]*\d[\w.:-]*", text, re.A)
-        ]
-    chinese = [text for text in texts if re.search("[\u4e00-\u9fff]", text)]
-    if len(chinese) <= 0.3 * len(texts):
+        cells = (text for block in blocks for column in block.columns for text in column.sample[:9])
+        texts += [text for text in cells if has_chinese(text) or not re.search(r"\d", text)]
+    chinese = [text for text in texts if has_chinese(text)]
+    if len(chinese) <= 0.25 * len(texts):
         return "en"
     pairs = [pair for pair in words("script")["pairs"].split() if pair[0] != pair[1]]
     used = set("".join(chinese))

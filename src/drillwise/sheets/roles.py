@@ -196,7 +196,7 @@ def _for_numbers(column: Column) -> str | None:
     is_guess = role in ("name", "private", "examiner", "place", "enrolment_year")
     if is_guess and not header.is_exact and cells.mostly(r"\d{1,3}(\.\d+)?"):
         return None
-    if role in ("subject", "status", "category") and cells.n_distinct > len(cells) / 2 > 2:
+    if role in ("status", "category") and cells.n_distinct > len(cells) / 2 > 2:
         return None
     return role
 

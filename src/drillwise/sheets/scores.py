@@ -168,7 +168,7 @@ def _number_formats(numbers: Floats, clocks: Floats, hints: Hints) -> list[str]:
         )
         return next(filter(None, fits), [])
     if hints.time_hint:
-        return times.fitting_formats(numbers, by_clock, expected or ANY_TIME) or [times.SECONDS]
+        return times.fitting_formats(numbers, by_clock, expected or ANY_TIME) or by_clock[:2]
     return times.fitting_formats(numbers, every, expected or (2, ANY_TIME[1]))
 
 

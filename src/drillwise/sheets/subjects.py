@@ -14,6 +14,7 @@ from drillwise.records.vocabulary import label_key, meaning, word_key
 from drillwise.sheets.cells import Cells
 from drillwise.sheets.events import direction, event_named
 from drillwise.sheets.fields import UNREADABLE, Fields
+from drillwise.sheets.headers import time_hint_in
 from drillwise.sheets.notes import Notes
 from drillwise.sheets.numbers import read_numbers
 from drillwise.sheets.roles import subject_field
@@ -32,6 +33,7 @@ class Subject:
     """The unit in which its scores are kept."""
     listed: dict[str, Any] = field(default_factory=dict)
     """What the table of subjects says, with bounds as they were typed."""
+    time_hint: str | None = None
     has_numbers: bool = False
     words: dict[str, None] = field(default_factory=dict)
     place: tuple[str, str | None] | None = None
@@ -82,7 +84,7 @@ class Subjects:
                 found[name] = (
                     fields.read(column).to_list()
                     if column.role == "attribute"
-                    else column.cells.spread(column.cells.texts).to_list()
+                    else column.cells.by_row().to_list()
                 )
             if name == "better":
                 fields.note(
@@ -123,7 +125,13 @@ class Subjects:
                 shown = name if len(codes_of[name]) == 1 else f"{name} {code}"
                 unit = row.pop("unit", None)
                 self.add(
-                    Subject(shown, code if code != shown else None, unit and (_unit(unit)), row)
+                    Subject(
+                        shown,
+                        code if code != shown else None,
+                        unit and _unit(unit),
+                        row,
+                        time_hint_in(unit or ""),
+                    )
                 )
 
     def scale_of(self, subject: Subject) -> list[str] | None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from drillwise.errors import InputError
 from drillwise.records.questions import Option, Question
 from drillwise.settings.reading import ColumnSettings
 from drillwise.sheets.blocks import Block
@@ -55,6 +56,16 @@ class Table:
     @property
     def key(self) -> Column | None:
         return self.one("trainee", "national_id", "name")
+
+    def require_key(self) -> Column:
+        if self.key is None:
+            raise InputError("{file} has no column of ids. Name one “trainee”.", file=self.name)
+        return self.key
+
+    @property
+    def naming(self) -> Column | None:
+        """The column that names each row's subject, which only a long table has."""
+        return self.one("subject", "subject_code")
 
     @property
     def name(self) -> str:

@@ -98,7 +98,7 @@ def fitting_formats(numbers: Floats, ways: list[str], expected: Span | None) -> 
     fitting = []
     for way in ways:
         seconds = in_seconds(numbers, way)
-        if np.isnan(seconds).mean() < 0.5 and (
+        if np.isnan(seconds).mean() <= 0.5 and (
             expected is None or expected[0] <= np.nanmedian(seconds) <= expected[1]
         ):
             fitting.append(way)

@@ -23,7 +23,8 @@ def assign_subjects(table: Table, chosen_subject: str | None) -> None:
     if naming and any(key(column.label) in ("subject", "科目") for column in naming):
         return  # a list of queries or forecasts
     for column in naming:
-        column.role = "attribute" if not column.is_fixed else column.role
+        if not column.is_fixed:
+            column.role = None if _is_outcome(column) else "attribute"
     _assign_wide(table)
     _assign_lone(table, chosen_subject)
 
@@ -191,7 +192,7 @@ def _attach_bare(column: Column, latest: Column, table: Table) -> None:
     if _is_occasion(column) and column.role == "score":
         column.subject = latest.subject
     elif column.header.is_raw and not column.header.is_exact:
-        column.role = "ignore"
+        return
     elif len(alike) > 1 or (
         len(table.having("score")) <= 2
         and latest.index == column.index - 1
@@ -246,6 +247,15 @@ def _assign_lone(table: Table, chosen: str | None) -> None:
         for column in table.having("points", "grade")[:1]:
             column.role = "score" if _is_outcome(column) else column.role
     unnamed = [column for column in table.having("score") if column.subject is None]
+    if len(unnamed) < len(table.having("score")):
+        # Beside named subjects, a bare score is their total and a bare time is that of the day.
+        for column in unnamed:
+            if column.header.is_exact or key(column.label) in ("time", "时间"):
+                column.role = "derived" if column.header.is_exact else "ignore"
+            else:
+                column.subject = column.header.round or column.label
+                column.header = replace(column.header, round=None)
+        return
     if not unnamed:
         return
     lines = table.block.captions[0].lines

@@ -1,0 +1,176 @@
+"""Which files are read, and what is said of those that cannot be."""
+
+import subprocess
+import sys
+import zipfile
+
+import pytest
+import xlsxwriter
+from sheets.made import expected, results_of, save
+
+from drillwise.errors import InputError
+from drillwise.jobs.check import check
+from drillwise.jobs.inputs import load
+from drillwise.sheets import grids
+
+SHEET = "ID|Name|Dips\nK1|Ash|9\nK2|Bay|4"
+RESULTS = expected("K1 Dips=9; K2 Dips=4")
+
+
+def test_only_the_users_own_tables_are_read(tmp_path):
+    save(tmp_path / "tests" / "A.CSV", SHEET)
+    for name in ("~$a.xlsx", ".hidden.csv", ".git/b.csv", "ours.csv"):
+        save(tmp_path / name, "ID|Dips\nX|1")
+    save(tmp_path / "queries.csv", "trainee|subject|attempts\nK1|Dips|2")
+    save(tmp_path / "forecasts.csv", "trainee|subject|predicted|low|high\nK1|Dips|8|6|10")
+    save(tmp_path / "standard.csv", "subject|sex|raw|points\nDips|M|9|60\nRun|M|800|60")
+    save(tmp_path / "plans.csv", "trainee|subject|hours\nK1|Dips|2")
+    (tmp_path / "notes.txt").write_text("Ask the clerk, then save again.", encoding="utf-8")
+    (tmp_path / "drillwise.toml").write_text('standard = "ours.csv"', encoding="utf-8")
+    check(tmp_path, tmp_path / "out")
+    records = load(tmp_path).records
+    assert results_of(records) == RESULTS
+    assert sorted(records.problems["file"]) == [
+        *("forecasts.csv", "notes.txt", "plans.csv", "queries.csv", "standard.csv")
+    ]
+    with pytest.raises(InputError, match="drillwise's output"):
+        load(tmp_path / "out")
+    with pytest.raises(InputError, match="holds the input"):
+        check(tmp_path, tmp_path)
+
+
+def test_the_same_table_twice_counts_once(tmp_path):
+    records = load([save(tmp_path / name, SHEET) for name in ("a.csv", "b.xlsx")]).records
+    assert results_of(records) == RESULTS
+    assert records.problems.select("file", "value").rows() == [("b.xlsx", "a.csv")]
+
+
+def test_undated_sheets_are_rounds_in_their_natural_order(tmp_path):
+    for i, quarter in enumerate("一二三四"):
+        for unit in "甲乙":
+            save(tmp_path / f"第{quarter}季度{unit}.csv", f"学号|跳绳\n{unit}1|{i}")
+    results = load(tmp_path).records.results
+    assert results["_round_order"].to_list() == results["score"].to_list()
+
+
+def test_a_retest_sheet_joins_its_round_and_erases_nothing(tmp_path):
+    first = "学号|日期|跳绳\nA1|2026-03-05|50\nA2|2026-03-05|130"
+    path = save(tmp_path / "a.xlsx", {"初测": first, "补测": "学号|日期|跳绳\nA1|2026-04-28|110"})
+    records = load(path).records
+    assert records.results.select("score", "round").rows() == [
+        (score, "2026-03-05") for score in (50, 130, 110)
+    ]
+
+
+@pytest.mark.parametrize(
+    "plan",
+    [
+        "trainee|name|subject|date|hours|chance\nK1|Ash|Dips|2026-06-01|2.5|0.4\n"
+        "K2|Bay|Dips|2026-06-01||0.9",
+        "训练计划\n学号|姓名|科目|日期|每周学时|预测成绩\nK1|Ash|dips|2026/6/1|2.5|8",
+    ],
+)
+def test_a_filled_in_plan_is_the_training_table(tmp_path, plan):
+    save(tmp_path / "a.csv", SHEET)
+    save(tmp_path / "returned.xlsx", plan)
+    records = load(tmp_path).records
+    assert records.training.select("trainee", "subject", "hours").rows() == [("K1", "Dips", 2.5)]
+    assert results_of(records) == RESULTS
+
+
+def test_a_table_of_subjects_gives_names_units_and_marks(tmp_path):
+    subjects = """
+        科目编号|科目名称|单位|及格线|备注
+        01|3000米|分:秒|14:30|
+        02|队列||及格|新增
+        03|游泳|秒||
+    """
+    results = "学号|科目编号|成绩\nA1|1|13.05\nA1|2|良好\nA2|3000米|14:10"
+    records = load(save(tmp_path / "a.xlsx", {"表1": subjects, "表2": results})).records
+    assert results_of(records) == expected("A1 3000米=785, 队列=良好; A2 3000米=850")
+    assert records.subjects.select("subject", "unit", "pass_mark").rows() == [
+        *[("3000米", "s", 870), ("队列", None, 1), ("游泳", "s", None)]
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "language"),
+    [
+        ("学号|姓名|立定跳远\nK1|张三|9", "gbk", "zh-Hans"),
+        ("學號|姓名|立定跳遠\nK1|張三|9", "big5", "zh-Hant"),
+        ("ID|Name|Dips\nK1|José Müller|9", "cp1252", "en"),
+        ("ID|Name|Dips\nK1|张三|9", "utf-16", "en"),
+        ("trainee|name|subject|score\nK1|張三|仰臥起坐|9", "utf-8-sig", "zh-Hant"),
+    ],
+)
+def test_encoding_and_language(tmp_path, text, encoding, language):
+    inputs = load(save(tmp_path / "a.csv", text, encoding=encoding))
+    assert inputs.records.trainees["name"][0] == text.split("K1|")[1].split("|")[0]
+    assert inputs.language == language
+
+
+def test_a_hidden_sheet_is_named_and_not_read(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        for name in ("now", "old"):
+            sheet = book.add_worksheet(name)
+            sheet.write_row(0, 0, ["ID", "Dips"])
+            sheet.write_row(1, 0, [name, 9])
+        sheet.hide()
+    records = load(tmp_path).records
+    assert (results_of(records), records.problems["sheet"].to_list()) == (["now Dips=9"], ["old"])
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.xlsx", b"", "damaged"),
+        ("a.xlsx", b"PK\x03\x04 cut short", "damaged"),
+        ("a.xls", b"\xd0\xcf\x11\xe0" + bytes(600), "damaged"),
+        ("a.xls", b"<html><table></table></html>", "web page"),
+        ("a.csv", b'ID,Dips\nK1,"9\nK2,4\n', "quotation mark.*line 2"),
+        ("a.csv", b"\x00\xff\x01\x93" * 50, "not text"),
+        ("a.csv", b"", "No results"),
+        ("a.csv", b"ID,Dips\n", "No results"),
+        ("a.csv", b"trainee,subject,score\n", "No results"),
+        ("a.csv", b"x," * 6000, "5,000 columns"),
+    ],
+    ids=lambda value: str(value)[:12],
+)
+def test_unusable_files_are_refused_by_name(tmp_path, name, content, cause):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(InputError, match=cause) as raised:
+        load(tmp_path)
+    assert name in str(raised.value)
+
+
+def test_limits_are_checked_before_a_workbook_is_unpacked(tmp_path, monkeypatch):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write("A1", "ID")
+        sheet.write("XFD1048576", "a stray cell")
+    with pytest.raises(InputError, match="50,000,000 cells"):
+        load(tmp_path)
+    with zipfile.ZipFile(tmp_path / "a.xlsx", "a", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("filler", bytes(200_000))
+    monkeypatch.setattr(grids, "MOST_UNPACKED_BYTES", 100_000)
+    with pytest.raises(InputError, match="when unpacked"):
+        load(tmp_path)
+
+
+def test_the_command_shows_and_writes_what_it_read(tmp_path):
+    def drillwise(*arguments):
+        command = [sys.executable, "-X", "utf8", "-m", "drillwise", "check", *arguments]
+        return subprocess.run(command, capture_output=True, encoding="utf-8", cwd=tmp_path)
+
+    save(tmp_path / "in" / "a.csv", "ID|Name|Date|Run\nK1|=1+1|03/04/2026|12:30\nK2|Bay||x")
+    asked = drillwise("in", "--out", "out")
+    assert asked.returncode == 2 and 'format = "day-first"' in asked.stderr
+    assert "results: Run" in asked.stdout and "a.csv, D3: x" in asked.stdout
+    assert not (tmp_path / "out").exists()
+
+    save(tmp_path / "in" / "a.csv", "ID|Name|Date|Run\nK1|=1+1|2026-04-03|12:30")
+    assert drillwise("in", "--out", "out").returncode == 0
+    written = {p.name: p.read_text(encoding="utf-8-sig") for p in (tmp_path / "out").iterdir()}
+    assert written["results.csv"].startswith("trainee,subject,date,score,status")
+    assert "K1,Run,2026-04-03,750.0,measured" in written["results.csv"]
+    assert "K1,'=1+1" in written["trainees.csv"]
