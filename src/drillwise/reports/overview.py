@@ -86,8 +86,8 @@ class Overview:
         )
 
     def planned_subjects(self) -> list[Row]:
-        """Most hours first, each with its `groups`' sizes."""
-        groups = self.briefing.groups.group_by("subject").agg(groups="trainees")
+        """Most hours first, each with its number of `groups`."""
+        groups = self.briefing.groups.group_by("subject").agg(groups=pl.len())
         planned = self.briefing.subjects.join(groups, on="subject", maintain_order="left")
         most_first = planned.sort("hours", descending=True, maintain_order=True)
         return most_first.head(MOST_SUBJECTS).to_dicts()
@@ -110,13 +110,17 @@ class Overview:
         return counted.sort("n", descending=True, maintain_order=True).to_dicts()
 
     def directory(self) -> dict[str, Any]:
-        """What the search needs. `people` has a row of the register each, with texts that
-        repeat given as places in `texts`."""
-        register = self.briefing.register
-        register = register.with_columns(chance=pl.Series(map(chance, register["p_pass"])))
-        repeated = ["unit", "subject", "page", "chance"]
-        register = register.with_columns(pl.col("name", *repeated).fill_null(""))
-        texts = pl.concat([register[name] for name in repeated]).unique(maintain_order=True)
-        places = pl.col(repeated).cast(pl.Enum(texts)).to_physical()
-        people = register.select("trainee", "name", "rank", places)
-        return {"texts": texts.to_list(), "people": people.rows()}
+        """What the search needs. `people` has each trainee's id, name and rank, and then places
+        in `texts`: of unit, weakest subject, page, chance, and each part of their plan."""
+        texts: dict[str, int] = {}
+
+        def places(*own: str | None) -> list[int]:
+            return [texts.setdefault(text or "", len(texts)) for text in own]
+
+        people = [
+            [row["trainee"], row["name"] or "", row["rank"]]
+            + places(row["unit"], row["subject"], row["page"], chance(row["p_pass"]))
+            + places(*(f"{it['subject']} {it['hours']:g}" for it in self.plan_of(row["trainee"])))
+            for row in self.briefing.register.iter_rows(named=True)
+        ]
+        return {"texts": list(texts), "people": people}

@@ -10,8 +10,9 @@ function everyone() {
   const { texts, people } = JSON.parse(panel.querySelector("script").textContent);
   return people
     .map(([id, name, rank, ...places]) => {
-      const [unit, subject, page, chance] = places.map((place) => texts[place]);
-      return { id, name, rank, unit, subject, page, chance, key: folded(`${id} ${name} ${unit}`) };
+      const [unit, subject, page, chance, ...plan] = places.map((place) => texts[place]);
+      const key = folded(`${id} ${name} ${unit}`);
+      return { id, name, rank, unit, subject, page, chance, plan, key };
     })
     .sort((a, b) => (a.rank ?? people.length) - (b.rank ?? people.length));
 }
@@ -22,13 +23,14 @@ function element(tag, properties, ...children) {
   return made;
 }
 
-function row({ id, name, rank, unit, subject, page, chance }) {
+function row({ id, name, rank, unit, subject, page, chance, plan }) {
   const link = element("a", { href: `${page}#t-${encodeURIComponent(id)}` }, name || id);
   return element(
     "tr",
     {},
     element("th", { scope: "row" }, link, element("small", {}, name && id)),
     ...[unit, subject].map((text) => element("td", {}, text)),
+    element("td", { className: "hours" }, ...plan.map((text) => element("span", {}, text))),
     ...[chance, rank ?? ""].map((text) => element("td", { className: "n" }, text)),
   );
 }
