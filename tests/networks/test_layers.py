@@ -97,14 +97,26 @@ def test_ramps_rise_one_after_another():
 
 
 def test_dropout_keeps_the_mean_and_draws_independently():
-    from drillwise.networks.steps import _dropout
+    from drillwise.networks.operations import dropout
 
     def mask(layer, seed):
         units = np.ones((256, 128), np.float32)
-        return np.array(_dropout(units, layer, rate=np.float32(0.3), seed=np.uint32(seed)))
+        return np.array(dropout(units, layer, rate=np.float32(0.3), seed=np.uint32(seed)))
 
     first = mask(0, 1)
     assert (first == 0).mean() == pytest.approx(0.3, abs=0.01)
     assert first.mean() == pytest.approx(1, abs=0.015)
     for other in [mask(1, 1), mask(0, 2**31), np.roll(first, 1, 0), np.roll(first, 1, 1)]:
         assert abs(np.corrcoef(first.ravel(), other.ravel())[0, 1]) < 0.02
+
+
+def test_the_quicker_product_has_the_usual_gradients():
+    import jax
+
+    from drillwise.networks.operations import matmul
+
+    a, b, gradient = np.random.default_rng(0).normal(size=(3, 4, 4)).astype(np.float32)
+    with jax.default_matmul_precision("highest"):
+        by_a, by_b = jax.jit(lambda: jax.vjp(matmul, a, b)[1](gradient))()
+    np.testing.assert_allclose(by_a, gradient @ b.T, atol=1e-5)
+    np.testing.assert_allclose(by_b, a.T @ gradient, atol=1e-5)

@@ -11,7 +11,7 @@ import numpy as np
 
 from drillwise.networks import layers
 from drillwise.networks.fields import Fields
-from drillwise.networks.layers import Array, Dropout, Weights, pairs
+from drillwise.networks.layers import PREDICTING, Array, Mode, Weights, pairs
 from drillwise.networks.options import Design, Kind
 
 
@@ -21,7 +21,7 @@ class Branches:
 
     design: Design
     weights: Weights
-    dropout: Dropout
+    mode: Mode
 
     def fm(self, terms: Array) -> Array:
         return self.weights["fm_output"] * terms
@@ -31,9 +31,7 @@ class Branches:
 
     def deep(self, e: Array) -> Array:
         n_layers, residual = self.design.layers, self.design.has_residual_links
-        return layers.deep(
-            self.weights, _side_by_side(e), n_layers, self.dropout, residual=residual
-        )
+        return layers.deep(self.weights, _side_by_side(e), n_layers, self.mode, residual=residual)
 
 
 def _side_by_side(e: Array) -> Array:
@@ -72,15 +70,11 @@ KINDS: dict[Kind, Callable[[Branches, Array, Array], Array]] = {
 
 
 def forward(
-    design: Design,
-    weights: Weights,
-    codes: Array,
-    numbers: Array,
-    dropout: Dropout = lambda units, layer: units,
+    design: Design, weights: Weights, codes: Array, numbers: Array, mode: Mode = PREDICTING
 ) -> Array:
     """The prediction for each row, (n,)."""
     e, linear = layers.embed(weights, codes, numbers)
-    return weights["bias"] + KINDS[design.kind](Branches(design, weights, dropout), e, linear)
+    return weights["bias"] + KINDS[design.kind](Branches(design, weights, mode), e, linear)
 
 
 def initial_weights(

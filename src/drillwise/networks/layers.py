@@ -3,13 +3,22 @@
 Shapes are written with n for rows, f for fields, d for the embedding and D = f·d.
 """
 
+import operator
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 Array = Any
 Weights = Mapping[str, Array]
-Dropout = Callable[[Array, int], Array]
-"""Takes a layer's units and the layer's number; gives which to keep, and what to scale them by."""
+
+
+class Mode(NamedTuple):
+    """What differs between training and predicting."""
+
+    dropout: Callable[[Array, int], Array]
+    matmul: Callable[[Array, Array], Array]
+
+
+PREDICTING = Mode(dropout=lambda units, layer: units, matmul=operator.matmul)
 
 
 def embed(weights: Weights, codes: Array, numbers: Array) -> tuple[Array, Array]:
@@ -18,7 +27,7 @@ def embed(weights: Weights, codes: Array, numbers: Array) -> tuple[Array, Array]
     table, lines = weights["categories"], weights["numbers"]
     pieces = number_pieces(numbers.T, lines.shape[1] - 2)
     e = xp.concatenate([table[:, 1:][codes], (pieces @ lines[..., 1:]).swapaxes(0, 1)], axis=1)
-    return e, table[:, 0][codes].sum(axis=1) + (pieces @ lines[..., :1]).sum(axis=(0, 2))
+    return e, table[:, 0][codes].sum(axis=1) + (pieces * lines[:, None, :, 0]).sum(axis=(0, 2))
 
 
 def number_pieces(numbers: Array, n_ramps: int) -> Array:
@@ -58,15 +67,15 @@ def cross(weights: Weights, x0: Array) -> Array:
     return multiple * x0_w[-1] + biases_w[-1]
 
 
-def deep(weights: Weights, x: Array, n_layers: int, dropout: Dropout, *, residual: bool) -> Array:
+def deep(weights: Weights, x: Array, n_layers: int, mode: Mode, *, residual: bool) -> Array:
     """h_{l+1} = h_l + dropout(relu(W h_l + b)), from a projection of x to the output unit.
 
     (n, D) -> (n,)
     """
     xp = x.__array_namespace__()
-    h = x @ weights["projection"]
+    h = mode.matmul(x, weights["projection"])
     for layer in range(n_layers):
-        z = h @ weights[f"deep_{layer}"] + weights[f"deep_bias_{layer}"]
-        change = dropout(xp.where(z > 0, z, 0), layer)
+        z = mode.matmul(h, weights[f"deep_{layer}"]) + weights[f"deep_bias_{layer}"]
+        change = mode.dropout(xp.where(z > 0, z, 0), layer)
         h = h + change if residual else change
     return h @ weights["deep_output"]

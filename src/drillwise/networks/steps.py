@@ -16,7 +16,8 @@ import numpy as np
 from drillwise.networks.batches import Batcher, Batches
 from drillwise.networks.compiling import COMPILER_OPTIONS, keep_compilations
 from drillwise.networks.kinds import forward
-from drillwise.networks.layers import Array
+from drillwise.networks.layers import Array, Mode
+from drillwise.networks.operations import dropout, matmul, random_bits
 from drillwise.networks.options import Design, Schedule
 
 Layout = tuple[tuple[str, tuple[int, ...]], ...]
@@ -104,12 +105,12 @@ def _run_steps(
 
 def _step(design: Design, layout: Layout, state: State, batch: Batches, rates: Rates) -> State:
     def squared_error(weights: dict[str, Array]) -> Array:
-        dropout = partial(_dropout, rate=rates.dropout, seed=batch.seeds)
-        predicted = forward(design, weights, batch.slots, batch.numbers, dropout)
+        mode = Mode(partial(dropout, rate=rates.dropout, seed=batch.seeds), matmul)
+        predicted = forward(design, weights, batch.slots, batch.numbers, mode)
         return (batch.weights * (predicted - batch.targets) ** 2).sum()
 
     rows = Tracked(*(part[batch.codes] for part in state.table))
-    noise = _random_bits(rows.value.shape, ~batch.seeds) / 2.0**31 - 1
+    noise = random_bits(rows.value.shape, ~batch.seeds) / 2.0**31 - 1
     jittered = rows.value + noise * rates.jitter * jax.lax.rsqrt(1 + batch.counts[:, None])
     weights = _unpack(state.dense.value, layout) | {"categories": jittered}
     error, gradients = jax.value_and_grad(squared_error)(weights)
@@ -141,19 +142,6 @@ def _adam(
     change = unbiased_rate * momentum * jax.lax.rsqrt(squares + 1e-12)
     value = (1 - rate * decay) * old.value - change
     return Tracked(value, momentum, squares, old.average + share * (value - old.average))
-
-
-def _dropout(units: Array, layer: int, *, rate: Array, seed: Array) -> Array:
-    bits = _random_bits(units.shape, seed + jnp.uint32(layer * units.size))
-    return jnp.where(bits >= (rate * 2.0**32).astype(jnp.uint32), units * (1 / (1 - rate)), 0)
-
-
-def _random_bits(shape: tuple[int, ...], seed: Array) -> Array:
-    """A hash of each place: a few instructions, which fuse with whatever uses them."""
-    bits = jnp.arange(np.prod(shape), dtype=jnp.uint32).reshape(shape)
-    bits = (bits + seed) * jnp.uint32(0x9E3779B1)
-    bits = (bits ^ (bits >> 16)) * jnp.uint32(0x85EBCA6B)
-    return (bits ^ (bits >> 13)) * jnp.uint32(0xC2B2AE35)
 
 
 def _unpack(vector: Array, layout: Layout) -> dict[str, Array]:
