@@ -5,8 +5,8 @@ import polars as pl
 
 from drillwise.forecasting.distribution import KNOTS, Distribution
 from drillwise.forecasting.forecasts import Forecasts
-from drillwise.planning import coming_test, look_ahead, make_plan
 from drillwise.jobs.standard import load_standard
+from drillwise.planning import coming_test, look_ahead, make_plan
 from drillwise.records import build_records
 from drillwise.settings import Settings
 from drillwise.standards import described_by, pass_mark_standard

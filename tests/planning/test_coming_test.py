@@ -21,7 +21,9 @@ def records_of(taken, trainees=None, **subject_columns):
         for subject in subjects
     ]
     results = pl.DataFrame(rows, ["trainee", "subject", "score", "date"], orient="row")
-    subjects = results.select(pl.col("subject").unique(maintain_order=True), better=pl.lit("higher"))
+    subjects = results.select(
+        pl.col("subject").unique(maintain_order=True), better=pl.lit("higher")
+    )
     return build_records(results, trainees, subjects.with_columns(**subject_columns))
 
 

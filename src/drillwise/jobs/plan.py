@@ -1,6 +1,7 @@
 """Divide each trainee's weekly hours among their subjects."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from drillwise.files import output_folder, refuse_unless_free
@@ -13,6 +14,8 @@ from drillwise.language import later, speaking
 from drillwise.planning import Outlook, Plan, coming_test, look_ahead, make_plan
 from drillwise.planning.limits import limits_of
 from drillwise.planning.names import resolved
+from drillwise.planning.revision import revised
+from drillwise.planning.study import study_log
 from drillwise.progress import report_progress
 from drillwise.reports.csv_files import write_csv
 from drillwise.settings import Settings, validated
@@ -55,8 +58,12 @@ def plan(
             model = model_file.load(Path(model))
         model = model or fit(records, validated(Options, {"seed": seed}, "--seed"))
         report_progress(later("Forecasting the next test"))
-        outlook = look_ahead(records, test, model.forecast(records, test.queries), seed)
-        planned = Planned(inputs, chosen, model, outlook, make_plan(records, outlook, limits))
+        forecasts = model.forecast(records, test.queries)
+        if study := study_log(records, test.rows, limits.halving_hours):
+            forecasts = revised(forecasts, study, partial(model.forecast, records, joint=False))
+        outlook = look_ahead(records, test, forecasts, seed)
+        made = make_plan(records, outlook, limits, study)
+        planned = Planned(inputs, chosen, model, outlook, made)
         if out is not None:
             with output_folder(Path(out), inputs.paths) as folder:
                 _write(planned, folder)

@@ -122,9 +122,13 @@ def _ranked(rows: pl.DataFrame, chances: Chances) -> pl.DataFrame:
     )
     worst = by_danger.unique("trainee", keep="first").select("trainee", "subject")
     soft_minimum = -(-pl.col("standing")).exp().mean().log()
-    people = rows.group_by("trainee", maintain_order=True).agg(standing=soft_minimum)
+    people = rows.group_by("trainee", maintain_order=True).agg(
+        standing=soft_minimum, failures=risk.sum()
+    )
     people = people.with_columns(p_pass=chances.overall, total=chances.total).fill_nan(None)
-    order = pl.arg_sort_by("p_pass", "total", "standing", nulls_last=True, maintain_order=True)
+    # Among those with next to no chance, whoever will fail more subjects comes first.
+    keys = pl.col("p_pass").clip(0.01), "total", -pl.col("failures"), "standing"
+    order = pl.arg_sort_by(keys, nulls_last=True, maintain_order=True)
     return people.join(worst, on="trainee", maintain_order="left").select(
         "trainee", (order.arg_sort() + 1).alias("rank"), "p_pass", "total", "standing", "subject"
     )

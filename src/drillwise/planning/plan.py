@@ -14,6 +14,7 @@ from drillwise.planning.objective import N_TERMS
 from drillwise.planning.outlook import Outlook, all_chances
 from drillwise.planning.problem import Problem
 from drillwise.planning.search import best_steps, best_steps_and_values
+from drillwise.planning.study import Study, study_log
 from drillwise.planning.what_if import WhatIf
 from drillwise.progress import report_progress
 from drillwise.records import Records
@@ -115,10 +116,14 @@ class Plan:
         return lines
 
 
-def make_plan(records: Records, outlook: Outlook, settings: PlanningSettings) -> Plan:
+def make_plan(
+    records: Records, outlook: Outlook, settings: PlanningSettings, study: Study | None = None
+) -> Plan:
+    """`study` is of the training log, if it has been made already."""
     settings = resolved(settings, records)
     limits = limits_of(records, outlook.rows, settings)
-    effects = effects_of_training(records, outlook, settings)
+    study = study or study_log(records, outlook.rows, settings.halving_hours)
+    effects = effects_of_training(outlook, study, settings)
     problem = Problem(
         outlook.prospects,
         effects.gain,

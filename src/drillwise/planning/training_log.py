@@ -5,13 +5,17 @@ of the subject, higher being better.
 """
 
 import datetime
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import polars as pl
 
-from drillwise.forecasting.distribution import Floats
+from drillwise.forecasting.distribution import Floats, Indices
 from drillwise.planning.coming import usual_gap
+from drillwise.planning.problem import worth
 from drillwise.records import Records
+from drillwise.records.tables import DATE
 
 PAIR = ["trainee", "subject"]
 EARLIER_HOURS = ["hours_1", "hours_2", "hours_3"]
@@ -26,7 +30,7 @@ def sittings_of(records: Records, subjects: pl.DataFrame) -> pl.DataFrame:
         .agg(score.first(), pl.col("date").first())  # a retest is only for those who failed
         .join(subjects, on="subject", maintain_order="left")
         .with_columns(level=(score - score.mean().over("subject")) * pl.col("sign") / pl.col("sd"))
-        .select(*PAIR, "order", "date", pl.col("level").clip(-5, 5), count=1)
+        .select(*PAIR, "order", "date", "sign", "sd", pl.col("level").clip(-5, 5), count=1)
         .sort("order", maintain_order=True)
     )
 
@@ -34,39 +38,77 @@ def sittings_of(records: Records, subjects: pl.DataFrame) -> pl.DataFrame:
 def with_hours(records: Records, sittings: pl.DataFrame) -> pl.DataFrame:
     """The sittings that end a period in which the trainee's hours were logged, with `hours_0` in
     that period and EARLIER_HOURS in the ones before. A subject left out of a log had none."""
-    gap = usual_gap(records)
+    log, gap = _log(records), usual_gap(records)
+    sittings = sittings.drop_nulls("date").with_row_index("row")
+    days = _entries(sittings, log.select("trainee", "logged").unique(), gap).filter(period=0)
+    # A returned plan is dated for a test that may have been held a little earlier. But where a
+    # log runs up to the test, hours after it are a reaction to the result.
+    late = pl.col("logged") - pl.col("date") > datetime.timedelta(days=1)
+    days = days.filter(~late | late.all().over("row"))
+    entries = _entries(sittings, log, gap)
+    last = entries.filter(period=0).join(days, on=["row", "logged"], how="semi")
+    logged = sittings.join(days, on="row", how="semi", maintain_order="left")
+    return _by_period(logged, pl.concat([last, entries.filter(pl.col("period") > 0)]))
+
+
+def with_earlier_hours(records: Records, coming: pl.DataFrame) -> pl.DataFrame:
+    """Coming rows with EARLIER_HOURS, counted back from the last test whenever the next is."""
+    last = records.usable["date"].max()
+    rows = coming.with_columns(date=pl.lit(last, DATE)).with_row_index("row")
+    entries = _entries(rows, _log(records), usual_gap(records))
+    return _by_period(rows, entries.with_columns(pl.col("period") + 1))
+
+
+def _log(records: Records) -> pl.DataFrame:
     log = records.training.drop_nulls("date").filter(pl.col("hours") >= 0)
-    log = log.group_by(*PAIR, logged="date").agg(pl.col("hours").sum())
-    sittings = sittings.drop_nulls("date").with_row_index("sitting")
+    return log.group_by(*PAIR, logged="date").agg(pl.col("hours").sum())
 
-    def entries(keys: list[str], log: pl.DataFrame) -> pl.DataFrame:
-        # A returned plan is dated for a test that may have been held a little earlier.
-        ago = pl.col("date") - pl.col("logged")
-        pairs = sittings.select("sitting", "date", *keys).join(log, on=keys)
-        pairs = pairs.with_columns(
-            period=((ago + gap / 6) / gap).floor().cast(pl.Int32),
-            late=ago < -datetime.timedelta(days=1),
-        ).filter(pl.col("period").is_between(0, len(EARLIER_HOURS)))
-        return pairs.filter(~pl.col("late") | pl.col("late").all().over("sitting", "period"))
 
-    days = entries(["trainee"], log.select("trainee", "logged").unique()).filter(period=0)
-    own = entries(PAIR, log)
-    own = pl.concat(
-        [
-            own.filter(pl.col("period") > 0),
-            own.filter(period=0).join(days, on=["sitting", "logged"], how="semi"),
-        ]
-    )
-    hours = own.group_by("sitting").agg(
-        pl.col("hours").filter(period=n).mean().alias(f"hours_{n}")
+def _entries(rows: pl.DataFrame, log: pl.DataFrame, gap: datetime.timedelta) -> pl.DataFrame:
+    """The log's entries for each row, with how many periods before its date they lie."""
+    keys = [key for key in PAIR if key in log]
+    period = ((pl.col("date") - pl.col("logged") + gap / 6) / gap).floor().cast(pl.Int32)
+    pairs = rows.select("row", "date", *keys).join(log, on=keys).with_columns(period=period)
+    return pairs.filter(pl.col("period").is_between(0, len(EARLIER_HOURS)))
+
+
+def _by_period(rows: pl.DataFrame, entries: pl.DataFrame) -> pl.DataFrame:
+    hours = entries.group_by("row").agg(
+        pl.when(period=n).then("hours").mean().alias(f"hours_{n}")
         for n in range(1 + len(EARLIER_HOURS))
     )
-    logged = sittings.join(days, on="sitting", how="semi", maintain_order="left")
-    logged = logged.join(hours, on="sitting", how="left", maintain_order="left")
-    return logged.with_columns(pl.col("^hours_.$").fill_null(0)).drop("sitting")
+    rows = rows.join(hours, on="row", how="left", maintain_order="left")
+    return rows.with_columns(pl.col("^hours_.$").fill_null(0)).drop("row")
 
 
-def own_record(records: Records, sittings: pl.DataFrame, rows: pl.DataFrame) -> Floats:
+@dataclass(frozen=True)
+class Background:
+    """What was known before each of some sittings."""
+
+    own: Floats
+    earlier_hours: Floats
+    """(n_rows, n_features)"""
+    related: Floats
+    """(n_tests, n_features), shared by the rows of one trainee's test."""
+    test: Indices
+
+    @classmethod
+    def of(cls, records: Records, sittings: pl.DataFrame, rows: pl.DataFrame) -> Self:
+        earlier = worth(rows[EARLIER_HOURS].to_numpy(), 2)
+        return cls(_own_record(records, sittings, rows), earlier, *_related_record(sittings, rows))
+
+    def features(self, rows: Indices, n_results: int, n_firsts: int) -> Floats:
+        """As many as can be fitted on so many results, so many of them firsts in the subject."""
+        known = np.hstack([self.own[rows], self.earlier_hours[rows]])
+        if n_results > 10 * self.related.shape[1]:
+            known = np.hstack([known, self.related[self.test[rows]]])
+        # With no result in the subject, the rest of the record says more: it gets its own weights.
+        if n_firsts > 2 * known.shape[1]:
+            known = np.hstack([known, known * known[:, :1]])
+        return known
+
+
+def _own_record(records: Records, sittings: pl.DataFrame, rows: pl.DataFrame) -> Floats:
     """(n_rows, n_features) each row's trainee's record before its `order`, in its subject and
     in all. The first feature is 1 where they have no earlier result in the subject."""
     own = _as_of(rows, _running(sittings, PAIR), PAIR)
@@ -87,7 +129,7 @@ def own_record(records: Records, sittings: pl.DataFrame, rows: pl.DataFrame) -> 
     return np.column_stack([it.cast(pl.Float32).fill_null(0).to_numpy() for it in columns])
 
 
-def related_record(sittings: pl.DataFrame, rows: pl.DataFrame) -> tuple[Floats, pl.Series]:
+def _related_record(sittings: pl.DataFrame, rows: pl.DataFrame) -> tuple[Floats, Indices]:
     """The last and mean levels in the commonest subjects, and each row's place among them."""
     keys = ["trainee", "order"]
     tests = rows.select(keys).unique(maintain_order=True)
@@ -101,7 +143,7 @@ def related_record(sittings: pl.DataFrame, rows: pl.DataFrame) -> tuple[Floats, 
         for subject in counts["subject"].head(N_RELATED)
     ]
     place = rows.select(keys).join(tests.with_row_index(), on=keys, maintain_order="left")
-    return np.hstack(blocks), place["index"]
+    return np.hstack(blocks), place["index"].to_numpy()
 
 
 def _running(sittings: pl.DataFrame, keys: list[str]) -> pl.DataFrame:

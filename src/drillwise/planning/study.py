@@ -1,0 +1,150 @@
+"""What a training log shows, by one regression for each subject.
+
+The weak are given more hours and would have rebounded anyway. So results and hours are both
+first explained by the record that the officer had when allotting them, and the effect is the
+slope between what is left of each.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from drillwise.forecasting.distribution import Floats, Indices
+from drillwise.planning import training_log
+from drillwise.planning.problem import worth
+from drillwise.records import Records
+
+HALVINGS = (2.0, 0.5, 1.0, 1.5, 3.0, 5.0, 10.0, 30.0)
+"""Hours after which a further hour buys half as much. The first stands unless the log objects."""
+FEWEST = 10
+"""Results with hours, and also spare degrees of freedom, that an estimate needs."""
+WIDEST_ERROR = 0.3
+"""In standard deviations. An estimate any vaguer says less than an assumption does."""
+FOUND = {"subject": pl.String, "estimate": pl.Float64, "error": pl.Float64, "results": pl.Int64}
+
+
+@dataclass(frozen=True)
+class Study:
+    found: pl.DataFrame
+    """For each subject that the log can tell about, what the first hour buys, in its unit."""
+    halving: float
+    coming: pl.DataFrame
+    """For each coming row: subject, sign, sd, and
+    usual      the `worth` of the hours that such a record used to bring
+    expected   the level that the regression expects under those; null without an estimate"""
+    past: pl.DataFrame
+    """Logged sittings, with the `level` that they would have had under the usual hours, and the
+    one `expected` by a regression that left them out."""
+
+
+class _Fit(NamedTuple):
+    """The last axis has an entry for each halving."""
+
+    slope: Floats
+    error: Floats
+    misfit: Floats
+    weights: Floats
+    """(n_features, n_halvings)"""
+    surprise: Floats
+    """(n_results, n_halvings) the error of a fit to all the other results."""
+
+
+def study_log(records: Records, rows: pl.DataFrame, halving: float | None = None) -> Study | None:
+    """For a coming test's rows. None if the log leads up to no result."""
+    if records.training.is_empty():
+        return None
+    sign = pl.col("higher_is_better").first().cast(pl.Float64) * 2 - 1
+    sd = records.usable.group_by("subject").agg(sd=pl.std("score").fill_null(0).clip(1e-6))
+    subjects = rows.group_by("subject").agg(sign=sign).join(sd, on="subject")
+    sittings = training_log.sittings_of(records, subjects)
+    past = training_log.with_hours(records, sittings)
+    if past.is_empty():
+        return None
+    coming = rows.select("trainee", "subject").join(subjects, on="subject", maintain_order="left")
+    coming = coming.with_columns(order=pl.lit(sittings["order"][-1] + 1, pl.Int32))
+    coming = training_log.with_earlier_hours(records, coming)
+    before = training_log.Background.of(records, sittings, past)
+    now = training_log.Background.of(records, sittings, coming)
+
+    halvings = HALVINGS if halving is None else (halving,)
+    doses = np.column_stack([worth(past["hours_0"].to_numpy(), each) for each in halvings])
+    level, order = past["level"].to_numpy(), past["order"].to_numpy()
+    places = _places(past)
+    sizes = {name: (len(own), int(before.own[own, 0].sum())) for name, own in places.items()}
+    fits = {}
+    for subject, own in places.items():
+        known = before.features(own, *sizes[subject])
+        if fit := _regressed(level[own], doses[own], known, order[own]):
+            fits[subject] = fit
+    misfit = sum((fit.misfit for fit in fits.values()), np.zeros(len(halvings)))
+    # The chi-squared test at 1%, so that a curve is not picked to flatter noise.
+    best = int(misfit.argmin()) if misfit[0] - misfit.min() > 6.63 else 0
+    fits = {subject: fit for subject, fit in fits.items() if fit.error[best] < WIDEST_ERROR}
+
+    dose = doses[:, best]
+    usual, expected = np.full(coming.height, dose.mean()), np.full(coming.height, np.nan)
+    as_usual, held_out = np.full((2, past.height), np.nan)
+    for subject, new in _places(coming).items():
+        if subject not in places:
+            continue
+        own = places[subject]
+        used_to, usual[new] = _usual(dose[own], before.own[own], now.own[new])
+        if fit := fits.get(subject):
+            known = now.features(new, *sizes[subject])
+            expected[new] = known @ fit.weights[:, best] + fit.slope[best] * usual[new]
+            as_usual[own] = level[own] + fit.slope[best] * (used_to - dose[own])
+            held_out[own] = as_usual[own] - fit.surprise[:, best]
+    found = [(s, fit.slope[best], fit.error[best], len(places[s])) for s, fit in fits.items()]
+    return Study(
+        pl.DataFrame(found, FOUND, orient="row")
+        .join(subjects, on="subject")
+        .select("subject", pl.col("estimate", "error") * pl.col("sd"), "results"),
+        halvings[best],
+        coming.select("subject", "sign", "sd", usual=usual, expected=expected).fill_nan(None),
+        past.with_columns(level=as_usual, expected=held_out).drop_nans("expected"),
+    )
+
+
+def _places(rows: pl.DataFrame) -> dict[str, Indices]:
+    groups = rows.select("subject").with_row_index().group_by("subject", maintain_order=True).all()
+    return {
+        name: own.to_numpy() for name, own in zip(groups["subject"], groups["index"], strict=True)
+    }
+
+
+def _regressed(level: Floats, doses: Floats, known: Floats, order: Indices) -> _Fit | None:
+    """Each round has its own mean, so that a general rise is not credited to hours."""
+    columns = np.column_stack([level, doses, known])
+    _, starts, sizes = np.unique(order, return_index=True, return_counts=True)
+    columns -= np.repeat(np.add.reduceat(columns, starts) / sizes[:, None], sizes, axis=0)
+    explained, known = np.split(columns, [1 + doses.shape[1]], axis=1)
+    # A slight ridge, as some features are constant or repeat others.
+    solver = np.linalg.inv(known.T @ known + 0.01 * np.eye(known.shape[1])) @ known.T
+    weights, leverage = solver @ explained, np.einsum("ij,ji->i", known, solver)
+    level, left = np.split(explained - known @ weights, [1], axis=1)
+    spare = len(level) - leverage.sum() - len(sizes) - 1
+    spread = (left**2).sum(axis=0)
+    if min(spare, np.count_nonzero(doses[:, 0])) < FEWEST or spread.min() < 0.01:
+        return None
+    slope = (left * level).sum(axis=0) / spread
+    residual = level - slope * left
+    squares = residual**2 * len(level) / spare
+    # The larger of the classical error and the one that allows for unequal variances.
+    variance = np.maximum(squares.mean(axis=0), (squares * left**2).sum(axis=0) / spread) / spread
+    return _Fit(
+        slope,
+        np.sqrt(variance),
+        len(level) * np.log(squares.mean(axis=0) + 1e-12),
+        weights[:, :1] - slope * weights[:, 1:],
+        residual / (1 - leverage.clip(0, 0.9))[:, None],
+    )
+
+
+def _usual(dose: Floats, record: Floats, record_now: Floats) -> tuple[Floats, Floats]:
+    """The dose that each record, past and present, would be expected to bring."""
+    known, known_now = (it - it.mean(axis=0, dtype=float) for it in (record, record_now))
+    weights = np.linalg.solve(known.T @ known + FEWEST * np.eye(known.shape[1]), known.T @ dose)
+    past, now = ((dose.mean() + it @ weights).clip(0, dose.max()) for it in (known, known_now))
+    return past, now
