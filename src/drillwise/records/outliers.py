@@ -50,9 +50,8 @@ def set_aside(
     """
     scores = results["score"]
     limits = _limits(scores, subjects, subject_index)
-    low, high = (limits[side].to_numpy()[subject_index.to_numpy()] for side in ("low", "high"))
-    values = scores.to_numpy()
-    rows = pl.Series(((values < low) | (values > high)).nonzero()[0])
+    low, high = (limits[side].gather(subject_index) for side in ("low", "high"))
+    rows = ((scores < low) | (scores > high)).arg_true()
     score = pl.col("score")
     suspects = (
         results.select("trainee", "subject", "score", "status", "_file", "_sheet", "_cell")[rows]

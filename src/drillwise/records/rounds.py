@@ -93,8 +93,8 @@ def _by_sheet(table: pl.DataFrame) -> tuple[list[str], NDArray[np.int32]]:
 
 def _by_date(table: pl.DataFrame) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
     day, retest = table["_day"].to_numpy(), table["_retest"].to_numpy()
-    first = day.min()
-    offset = day - first
+    first = int(day.min())
+    offset = np.subtract(day, first, dtype=np.intp)
     # A retest belongs to the round before it, however late it is.
     days = np.bincount(offset if retest.all() or not retest.any() else offset[~retest]).nonzero()[0]
     starts = days[_first_days(days + first, table)]

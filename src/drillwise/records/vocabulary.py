@@ -7,8 +7,6 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
-import polars as pl
-
 BRACKETS = r"[(\[【〔][^(\[【〔]*?[)\]】〕]"
 
 
@@ -86,19 +84,10 @@ def label_key(label: str) -> str:
     return re.sub(r"[\s_]+|(?<=[^\W\d])-(?=[^\W\d])|(?<=\d)-(?=[^\W\d])|\.$", "", folded(label))
 
 
+@lru_cache(2**16)
 def says(name: str, text: str) -> re.Match[str] | None:
     """Search a text for one of the patterns of `cells.toml`."""
     return pattern("cells", name).search(folded(text))
-
-
-def all_saying(name: str, texts: pl.Series) -> pl.Series:
-    """`says` for many texts at once."""
-    simplified = texts.str.replace_many({chr(old): new for old, new in _to_simplified().items()})
-    return (
-        simplified.str.normalize("NFKC")
-        .str.to_lowercase()
-        .str.contains(pattern("cells", name).pattern)
-    )
 
 
 def has_chinese(text: str) -> bool:

@@ -68,7 +68,7 @@ FORMATS = {
     "m:ss": later("minutes and seconds"),
     "grade words": later("grade words"),
     "mixed": later("by subject"),
-    "codes": later("unknown codes"),
+    "in question": later("see the question"),
     "day-first": later("day first"),
     "month-first": later("month first"),
     "year-first": later("year first"),

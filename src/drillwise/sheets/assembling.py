@@ -126,8 +126,8 @@ def _people(table: Table, ids: pl.Series, general: dict[str, pl.Series]) -> pl.D
     else:
         rows = cells.first_rows[cells.first_rows >= 0]
         rows.sort()
-        frame = pl.DataFrame({"trainee": ids.gather(cells.codes[rows])})
-    day = general["date"].gather(rows) if "date" in general else pl.lit(None, pl.Datetime("us"))
+        frame = pl.DataFrame({"trainee": ids[cells.codes[rows]]})
+    day = general["date"][rows] if "date" in general else pl.lit(None, pl.Datetime("us"))
     frame = frame.with_columns(_day=day, _listed=table.kind == "trainees")
     return frame.hstack(table.block.sources(key.index, rows))
 

@@ -18,6 +18,7 @@ from drillwise.sheets.header_rows import KEY_ROLES, LABEL, HeaderRows, find_head
 Headers = tuple[tuple[str, ...], ...]
 MOST_HEADINGS = 5000
 LONGEST_EXAMPLE = 5
+_PLAIN_ID = r"^[A-Za-z_./-]*[0-9•][A-Za-z0-9_./•-]*$"
 
 
 @dataclass(frozen=True)
@@ -121,7 +122,9 @@ def _sections(
     lines = [line_of(row) for row in grid.rows(above)][::-1]
     sections = []
     for header, end in zip(headers, [*(h.top for h in headers[1:]), len(n_filled)], strict=True):
-        rows = np.flatnonzero(n_filled[header.bottom + 1 : end]) + header.bottom + 1
+        rows = np.arange(header.bottom + 1, end, dtype=np.uint32)[
+            n_filled[header.bottom + 1 : end] > 0
+        ]
         headings = _headings(grid, header.key, rows, n_filled) if has_headings else {}
         cuts = [-1, *np.searchsorted(rows, [*headings]).tolist(), len(rows)]
         for (before, cut), heading in zip(pairwise(cuts), [*headings.values(), ""], strict=True):
@@ -136,7 +139,7 @@ def _headings(grid: Grid, key: int, rows: Index, n_filled: Index) -> dict[int, s
     """Rows of words among the data: headings, notes and signatures."""
     ids = grid.columns[key]
     # Only rows without a plain id can be such, which leaves few to look at.
-    suspects = rows[~ids.containing(r"^[A-Za-z_./-]*[0-9•][A-Za-z0-9_./•-]*$")[ids.codes[rows]]]
+    suspects = rows[~ids.rows_with(ids.containing(_PLAIN_ID))[rows]]
     ids_are_codes = len(suspects) < 0.8 * len(rows)
     if len(suspects) > MOST_HEADINGS:
         suspects = suspects[n_filled[suspects] <= 1][:MOST_HEADINGS]

@@ -2,23 +2,28 @@
 
 import datetime
 import re
-from collections.abc import Callable, Iterable, Sequence
+import unicodedata
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from drillwise.sheets.privacy import hide_all
+from drillwise.records.vocabulary import has_chinese
+from drillwise.sheets.privacy import SUSPECT, hide
 
 Index = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 Floats = NDArray[np.float64]
 
-SAMPLE = 200
-_UNSEEN = r"[\x00-\x08\x0e-\x1f\x7f\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]"
+SAMPLE = 120
+FEW_TEXTS = 1000
+"""Below this many, Python is through them before polars has started."""
+_UNSEEN = re.compile("[\x00-\x08\x0e-\x1f\x7f\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
+_UNTIDY = r"[^ -~\u4e00-\u9fff]|^[ '=]| $|  |^$"
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,15 +40,18 @@ class Cells:
     def of(cls, column: pl.Series) -> "Cells":
         categories = pl.Categories.random()
         coded = column.cast(pl.Categorical(categories))
-        texts = _tidied(categories.to_series().alias("").extend_constant(None, 1).rechunk())
-        return cls(hide_all(texts), coded.to_physical().fill_null(len(texts) - 1).to_numpy(), texts)
+        texts = categories.to_series().alias("").extend_constant(None, 1).rechunk()
+        codes = coded.to_physical().fill_null(len(texts) - 1).to_numpy()
+        secrets = _changed(texts, _UNTIDY, _tidied)
+        return cls(_changed(secrets, SUSPECT, hide), codes, secrets)
 
     @classmethod
-    def of_values(cls, values: Iterable[object]) -> "Cells":
-        distinct: dict[object, int] = {}
-        codes = np.array([distinct.setdefault(value, len(distinct)) for value in values], np.uint32)
-        texts = _tidied(pl.Series([_as_text(value) for value in distinct], dtype=pl.String))
-        return cls(hide_all(texts), codes, texts)
+    def of_values(cls, values: Sequence[object]) -> "Cells":
+        distinct = {value: code for code, value in enumerate(dict.fromkeys(values))}
+        codes = np.fromiter(map(distinct.__getitem__, values), np.uint32, len(values))
+        tidied = [_tidied(value) if isinstance(value, str) else _shown(value) for value in distinct]
+        secrets = pl.Series(tidied, dtype=pl.String)
+        return cls(_changed(secrets, SUSPECT, hide), codes, secrets)
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -51,19 +59,22 @@ class Cells:
     def take(self, rows: Index | Mask | slice) -> "Cells":
         """Some of the rows. Texts that they do not use are dropped, or left as blanks."""
         codes = self.codes[rows]
-        used = np.zeros(len(self.texts), bool)
-        used[codes] = True
-        if used.mean() > 0.5:
-            unused = np.flatnonzero(~used)
-            texts = self.texts.clone().scatter(unused, None)
-            secrets = self.secrets.clone().scatter(unused, None) if self.has_secrets else texts
-            return Cells(texts, codes, secrets)
-        kept = np.flatnonzero(used)
-        renumbered = (np.cumsum(used) - 1).astype(np.uint32)
-        texts = self.texts.gather(kept)
-        return Cells(
-            texts, renumbered[codes], self.secrets.gather(kept) if self.has_secrets else texts
-        )
+        counts = np.bincount(codes, minlength=len(self.texts))
+        is_used = counts > 0
+        if is_used.mean() > 0.5:
+            unused = np.flatnonzero(~is_used)
+            kept = [texts.clone().scatter(unused, None) for texts in self._versions]
+        else:
+            codes = (np.cumsum(is_used) - 1).astype(np.uint32)[codes]
+            counts = counts[is_used]
+            kept = [texts.filter(is_used) for texts in self._versions]
+        taken = Cells(kept[0], codes, kept[-1])
+        vars(taken)["counts"] = counts
+        return taken
+
+    @property
+    def _versions(self) -> list[pl.Series]:
+        return [self.texts, self.secrets] if self.has_secrets else [self.texts]
 
     @property
     def has_secrets(self) -> bool:
@@ -73,7 +84,18 @@ class Cells:
         """A value for each row, from a value for each text."""
         if not isinstance(per_text, pl.Series):
             per_text = pl.Series(per_text, dtype=pl.String)
-        return per_text.gather(self.codes)
+        return per_text[self.codes]
+
+    def rows_with(self, is_wanted: Mask) -> Mask:
+        """The rows that hold one of the wanted texts. Mostly it is all, none or nearly so."""
+        is_rare = is_wanted if 2 * np.count_nonzero(is_wanted) < len(is_wanted) else ~is_wanted
+        rare = np.flatnonzero(is_rare).tolist()
+        if len(rare) > 2:
+            return is_wanted[self.codes]
+        found = np.zeros(len(self), bool)
+        for code in rare:
+            found |= self.codes == code
+        return found if is_rare is is_wanted else ~found
 
     def by_row(self) -> pl.Series:
         return self.spread(self.texts)
@@ -83,7 +105,7 @@ class Cells:
 
     def containing(self, pattern: str) -> Mask:
         """For each text, whether a regular expression is found in it."""
-        return self.texts.str.contains(pattern).fill_null(False).to_numpy()
+        return _containing(self.texts, pattern)
 
     def mapped(self, parse: Callable[[str], Any]) -> list[Any]:
         return [None if text is None else parse(text) for text in self.texts.to_list()]
@@ -92,7 +114,7 @@ class Cells:
         """The rows whose text is not a number, and passes the test."""
         passes = np.zeros(len(self.texts), bool)
         passes[[code for code, text in self.words.items() if test(text)]] = True
-        return passes[self.codes]
+        return self.rows_with(passes)
 
     def share(self, test: Callable[[str], object]) -> float:
         """About what share of the filled cells pass the test."""
@@ -107,8 +129,13 @@ class Cells:
         return self.texts.is_not_null().to_numpy()
 
     @cached_property
+    def counts(self) -> Index:
+        """For each text, how many rows hold it."""
+        return np.bincount(self.codes, minlength=len(self.texts))
+
+    @cached_property
     def filled(self) -> Mask:
-        return self.has_text[self.codes]
+        return self.rows_with(self.has_text)
 
     @cached_property
     def numbers(self) -> Floats:
@@ -120,7 +147,7 @@ class Cells:
     def words(self) -> dict[int, str]:
         """The texts that are not plain numbers, by their codes."""
         codes = np.flatnonzero(self.has_text & np.isnan(self.numbers))
-        return dict(zip(codes.tolist(), self.texts.gather(codes).to_list(), strict=True))
+        return dict(zip(codes.tolist(), self.texts[codes].to_list(), strict=True))
 
     @cached_property
     def sample(self) -> list[str]:
@@ -129,7 +156,7 @@ class Cells:
         rows = rows[self.has_text[self.codes[rows]]]
         if len(rows) < SAMPLE and len(self) > 50 * SAMPLE:
             rows = np.flatnonzero(self.filled)
-        return self.texts.gather(self.codes[rows[_some(len(rows), SAMPLE)]]).to_list()
+        return self.texts[self.codes[rows[_some(len(rows), SAMPLE)]]].to_list()
 
     @cached_property
     def first_rows(self) -> Index:
@@ -154,7 +181,7 @@ class Grid:
     """The headers of a table in memory, whose first row is left blank in their place."""
 
     def rows(self, numbers: Index) -> list[tuple[str | None, ...]]:
-        texts = (column.texts.gather(column.codes[numbers]).to_list() for column in self.columns)
+        texts = (column.texts[column.codes[numbers]].to_list() for column in self.columns)
         return list(zip(*texts, strict=True))
 
 
@@ -173,40 +200,46 @@ def _some(n_rows: int, n_wanted: int) -> Index:
     return np.sort(np.random.default_rng(0).integers(n_rows, size=n_wanted))
 
 
-def _tidied(texts: pl.Series) -> pl.Series:
-    """Texts without padding or invisible marks, and with ordinary digits and letters."""
-    untidy = texts.str.contains(r"[^!-~]|^['=]|^$").fill_null(False).arg_true()
-    if untidy.is_empty():
+def _containing(texts: pl.Series, pattern: str) -> Mask:
+    if len(texts) > FEW_TEXTS:
+        return texts.str.contains(pattern).fill_null(False).to_numpy()
+    search = re.compile(pattern).search
+    return np.array([text is not None and bool(search(text)) for text in texts.to_list()], bool)
+
+
+def _changed(texts: pl.Series, pattern: str, change: Callable[[str], str | None]) -> pl.Series:
+    """Change the few texts in which a pattern is found. With none, this is the same series."""
+    codes = np.flatnonzero(_containing(texts, pattern))
+    if not len(codes):
         return texts
-    text = (
-        pl.first()
-        .str.replace_all(_UNSEEN, "")
-        .str.replace_all(r"\s+", " ")
-        .str.strip_chars()
-        # The two ways in which exports keep a spreadsheet from changing a text.
-        .str.replace(r'^="(.*)"$', "$1")
-        .str.replace(r"^'([0-9=+@-])", "$1")
-    )
+    changed = pl.Series([change(text) for text in texts[codes].to_list()], dtype=pl.String)
+    return texts.clone().scatter(codes, changed)
+
+
+@lru_cache(2**17)
+def _tidied(text: str) -> str | None:
+    """Without padding or invisible marks, and with ordinary digits and letters."""
+    text = " ".join(_UNSEEN.sub("", text.encode(errors="replace").decode()).split())
+    # The two ways in which exports keep a spreadsheet from changing a text.
+    text = re.sub(r"""^="(.*)"$|^'(?=[0-9=+@-])""", r"\1", text)
     # Full-width punctuation belongs in Chinese prose, so only codes and numbers lose it.
-    is_wide = text.str.contains("[０-９Ａ-Ｚａ-ｚ]") | ~text.str.contains(r"\p{Han}")
-    text = pl.when(is_wide).then(text.str.normalize("NFKC")).otherwise(text.str.normalize("NFC"))
-    tidied = texts.gather(untidy).to_frame().select(text.replace("", None)).to_series()
-    return texts.clone().scatter(untidy, tidied)
+    is_prose = has_chinese(text) and not re.search("[０-９Ａ-Ｚａ-ｚ]", text)
+    return unicodedata.normalize("NFC" if is_prose else "NFKC", text).strip() or None
 
 
-def _as_text(value: object) -> str | None:
+def _shown(value: object) -> str | None:
     """A typed cell as a spreadsheet would show it, which is how it would be in a CSV file."""
     match value:
-        case None | str():
-            return value
+        case None:
+            return None
         case bool():
             return str(value).lower()
         case float():
             return None if value != value else f"{value:.15g}"
         case datetime.datetime() if value.year == 1900 and value.month == 1:
-            return _as_text(value - datetime.datetime(1899, 12, 31))  # a time past 24:00
+            return _shown(value - datetime.datetime(1899, 12, 31))  # a time past 24:00
         case datetime.time():
-            return _as_text(
+            return _shown(
                 datetime.datetime.combine(datetime.date.min, value) - datetime.datetime.min
             )
         case datetime.timedelta():

@@ -1,7 +1,9 @@
 """What a column seems to hold, going by its cells alone."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 
@@ -14,9 +16,10 @@ from drillwise.sheets.privacy import HIDDEN
 from drillwise.sheets.scales import is_grade_word
 from drillwise.sheets.times import parse_clock
 
-MOST = 0.7
+LEAST_SHARE = {"measures": 0.5, "sexes": 0.95}
 
 
+@lru_cache(2**16)
 def status_of(text: str) -> str | None:
     """A status word, even with a reason after it, as in 免测(伤) or "Absent - sick"."""
     first = re.split(r" - |[,;:]", re.sub(BRACKETS, "", plain(text)))[0]
@@ -36,22 +39,14 @@ def content_of(cells: Cells) -> str | None:
     texts = [text for text in cells.sample if not status_of(text)]
     if not texts:
         return "statuses" if any(status_of(text) != "blank" for text in cells.sample) else None
-    distinct = set(texts)
-    tests: dict[str, Callable[[str], object]] = {
-        "national ids": lambda text: text == HIDDEN,
-        "dates": looks_like_date,
-        "codes": _is_code,
-        "measures": is_measure,
-        "sexes": lambda text: meaning("sexes", text),
-        "grades": is_grade_word,
-        "units": known_unit,
-    }
-    for content, test in tests.items():
-        passing = {text for text in distinct if test(text)}
-        least = 0.5 if content == "measures" else 0.95 if content == "sexes" else MOST
-        if sum(text in passing for text in texts) >= least * len(texts):
-            return content
-    return "words"
+    counts = Counter(content for text in texts for content in _contents(text))
+    found = (name for name in _TESTS if counts[name] >= LEAST_SHARE.get(name, 0.7) * len(texts))
+    return next(found, "words")
+
+
+@lru_cache(2**16)
+def _contents(text: str) -> list[str]:
+    return [name for name, test in _TESTS.items() if test(text)]
 
 
 def _is_code(text: str) -> bool:
@@ -63,6 +58,17 @@ def _is_code(text: str) -> bool:
         and not is_measure(text)
         and not says("round", text)
     )
+
+
+_TESTS: dict[str, Callable[[str], object]] = {
+    "national ids": lambda text: text == HIDDEN,
+    "dates": looks_like_date,
+    "codes": _is_code,
+    "measures": is_measure,
+    "sexes": lambda text: meaning("sexes", text),
+    "grades": is_grade_word,
+    "units": known_unit,
+}
 
 
 def row_numbers(cells: Cells, n_rows: int = 2000) -> Floats:

@@ -5,11 +5,12 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
+import numpy as np
 import polars as pl
 
 from drillwise.records.tables import DATE
 from drillwise.records.vocabulary import folded, meaning
-from drillwise.sheets.cells import Cells
+from drillwise.sheets.cells import FEW_TEXTS, Cells
 
 ORDERS = ("day-first", "month-first", "year-first")
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -44,11 +45,13 @@ class Dates:
 
 def read_dates(cells: Cells, order: str | None, year: int | None, chinese: bool) -> Dates:
     """`year` completes dates such as 3月5日."""
-    is_iso = cells.texts.str.contains(r"^(19|20)[0-9]{2}-[0-9]{2}-[0-9]{2}[ T][0-9:.]{8,}$")
-    iso = pl.select(pl.when(is_iso).then(cells.texts)).to_series().str.replace("T", " ")
-    values = iso.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False)
-    codes = (values.is_null() & cells.texts.is_not_null()).arg_true()
-    found = [readings(text, year) for text in cells.texts.gather(codes).to_list()]
+    values = pl.Series(dtype=DATE).clear(len(cells.texts))
+    if len(values) > FEW_TEXTS:  # times of day make nearly every cell different
+        iso = cells.texts.str.extract(r"^((19|20)[0-9]{2}-[0-9]{2}-[0-9]{2}[ T][0-9:]{8})[.0]*$")
+        iso = iso.str.replace("T", " ")
+        values = iso.str.to_datetime("%Y-%m-%d %H:%M:%S", time_unit="us", strict=False)
+    codes = np.flatnonzero(values.is_null().to_numpy() & cells.has_text)
+    found = [readings(text, year) for text in cells.texts[codes].to_list()]
     open_ended = [choices for choices in found if choices and None not in choices]
     rivals: tuple[str, ...] = ()
     if not open_ended:

@@ -54,7 +54,7 @@ def general_fields(fields: Fields, types: Mapping[str, pl.DataType] = {}) -> dic
                 if len(values) > 1 and values[0].dtype == pl.String
                 else values[0]
             )
-            if columns[0].format == "codes":
+            if role == "sex" and columns[0].format == "in question":
                 found["sex code"] = columns[0].cells.by_row()
     if (
         "date" not in found
@@ -114,12 +114,14 @@ def results_of(
         kept &= has_subject
         column.n_read = int(np.count_nonzero(kept))
         own = {
-            "subject": outcomes.names.gather(outcomes.subjects),
+            "subject": outcomes.names[outcomes.subjects],
             "score": pl.Series(outcomes.values, nan_to_null=True),
             **_about(fields, column, general),
         }
-        if (states[kept] != MEASURED).any():
-            own["status"] = pl.Series([*STATUSES, None, None, STATUSES[MEASURED]]).gather(states)
+        if (kept & (states != MEASURED)).any():
+            own["status"] = pl.Series([*STATUSES, None, None, STATUSES[MEASURED]])[
+                states.astype(np.uint32)
+            ]
         if (states == WORD).any():
             own["_word"] = column.cells.by_row().scatter(np.flatnonzero(states != WORD), None)
         is_retest = outcomes.is_retest | _is_retest(fields, column)

@@ -72,7 +72,7 @@ class Fields:
         """A problem in each of these rows of a column."""
         if len(rows):
             cells = column.cells
-            shown = cells.texts.gather(cells.codes[rows]) if show else None
+            shown = cells.texts[cells.codes[rows]] if show else None
             found = self.table.block.sources(column.index, rows).with_columns(text=shown)
             self.notes.problems.append(fault.in_rows(found, pl.col("text")))
 
@@ -80,7 +80,7 @@ class Fields:
         """A value for each row, from one for each caption; None if there is none at all."""
         if all(value is None for value in values):
             return None
-        return pl.Series(values, dtype=dtype).gather(self.table.block.sections)
+        return pl.Series(values, dtype=dtype)[self.table.block.sections]
 
     def fact(self, name: str) -> pl.Series | None:
         captions = self.table.block.captions
@@ -112,10 +112,7 @@ class Fields:
         """The decimal mark that the table's numbers show, or that its language implies."""
         if self.table.block.is_chinese:
             return POINT
-        if not any(
-            c.cells.texts.head(5000).str.contains(r"^-?[0-9.]+,[0-9]+$").any()
-            for c in self.table.columns
-        ):
+        if not any("," in text for column in self.table.columns for text in column.cells.sample):
             return None
         return decimal_mark(text for column in self.table.columns for text in column.cells.sample)
 
@@ -126,7 +123,7 @@ class Fields:
             unread[code] = not (status_of if column.role == "points" else is_blank)(
                 cells.texts[code]
             )
-        if unread.any() and column.format != "codes":
+        if unread.any() and (column.role, column.format) != ("sex", "in question"):
             rows = np.flatnonzero(unread[cells.codes])
             column.n_unreadable = len(rows)
             self.note(UNREADABLE, column, rows)
@@ -143,7 +140,7 @@ class Fields:
         dates = read_dates(cells, chosen, year, block.is_chinese)
         if dates.rivals and self.formats.get(role) in dates.rivals:
             dates = read_dates(cells, self.formats[role], year, block.is_chinese)
-        column.format = dates.order
+        column.format = "in question" if dates.rivals else dates.order
         if dates.rivals:
             self.ask_order(column, dates.rivals, cells.sample)
         elif dates.order:
@@ -187,7 +184,7 @@ class Fields:
             # 1 for men and 2 for women is ISO 5218; 0 and 1 are used both ways round.
             one = "M" if 2 in codes else self.formats.get("sex")
             if one is None:
-                column.format = "codes"
+                column.format = "in question"
                 key = self.table.setting(column, "format")
                 options = [
                     Option(later("1 is male"), key, "1-is-male"),
@@ -231,7 +228,7 @@ class Fields:
 def _is_numeric(column: Column) -> bool:
     """Codes such as 007 are not numbers, and a few slips do not make numbers text."""
     cells = column.cells
-    if cells.texts.str.contains(r"^(0[0-9]|[0-9]{16})").any():
+    if cells.containing("^(0[0-9]|[0-9]{16})").any():
         return False
     texts = [text for text in cells.sample if not is_blank(text)]
     n_numbers = sum(

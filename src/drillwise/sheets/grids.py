@@ -204,7 +204,7 @@ def _lenient_rows(text: str, separator: str, name: str) -> list[list[str]]:
 
 
 def _separator(lines: list[str]) -> str:
-    sample = "\n".join(line[:2000] for line in lines)
+    sample = "\n".join(line[:2000] for line in lines).replace("\0", "")
     present = [separator for separator in ",;\t|" if separator in sample]
     if len(present) < 2:
         return [*present, ","][0]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from drillwise.records.units import known_unit
 from drillwise.records.vocabulary import key, meaning, plain, role_of, says
@@ -18,7 +19,7 @@ KEY_ROLES = ("trainee", "national_id", "name")
 TOP_ROWS = 60
 MOST_HEADERS = 5000
 LABEL = re.compile(r"([^\d(]+):")
-_KEY_WORD = r"(?i)^\W?(\w{0,3}[号號]|姓 ?名|([a-z]+[ _]?)?(id|name))\W*$"
+_KEY_WORD = r"^\*?([^0-9]{0,4}[号號]|姓 ?名|[A-Za-z_ ]*(ID|[Ii]d|[Nn]ame|NAME))\*?$"
 
 
 @dataclass(frozen=True)
@@ -101,12 +102,11 @@ def _later_headers(grid: Grid, start: int) -> list[int]:
     """Rows that name the id again, as when one list follows another down a sheet."""
     [first] = grid.rows(np.array([start]))
     key_texts = [first[i] for i in _key_columns(first)] or _texts(first)[:1]
+    key_words = "|".join([_KEY_WORD, *(f"^{pl.escape_regex(str(text))}$" for text in key_texts)])
     suspects = np.zeros(len(grid.columns[0]), bool)
     for column in grid.columns:
-        is_key = (
-            column.containing(_KEY_WORD) | column.texts.is_in(key_texts).fill_null(False).to_numpy()
-        )
-        if is_key.any() and (found := is_key[column.codes]).sum() <= MOST_HEADERS:
+        found = column.rows_with(column.containing(key_words))
+        if np.count_nonzero(found) <= MOST_HEADERS:
             suspects |= found
     numbers = np.flatnonzero(suspects[start + 1 :]) + start + 1
     known = {key(text) for text in _texts(first)}

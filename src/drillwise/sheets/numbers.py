@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from statistics import mode
 
 import numpy as np
@@ -67,6 +68,7 @@ def is_quantity(text: str) -> bool:
     return _split(text) is not None
 
 
+@lru_cache(2**16)
 def _split(text: str) -> tuple[str, str, str | None] | None:
     """Sign, digits and unit."""
     found = _TYPED.fullmatch(folded(text).replace("−", "-").replace("。", ".").replace("’", "'"))

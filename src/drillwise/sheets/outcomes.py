@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 from drillwise.language import later
 from drillwise.records.questions import Option
 from drillwise.records.units import canonical, factor, known_unit
-from drillwise.records.vocabulary import BRACKETS, meaning, plain, says
+from drillwise.records.vocabulary import BRACKETS, label_key, meaning, plain, says
 from drillwise.sheets import times
 from drillwise.sheets.cells import Cells, Floats, Index, Mask
 from drillwise.sheets.events import Event, event_named, women_first
 from drillwise.sheets.fields import Fields
 from drillwise.sheets.headers import Header, read_header
 from drillwise.sheets.numbers import COMMA, POINT
-from drillwise.sheets.scores import BLANK, MEASURED, WORD, Hints, Scores, read_scores
+from drillwise.sheets.scores import MEASURED, UNREADABLE, WORD, Hints, Scores, read_scores
 from drillwise.sheets.subjects import Subject, Subjects
 from drillwise.sheets.tables import Column
 
@@ -57,51 +57,57 @@ def read_outcomes(
     fields: Fields, column: Column, subjects: Subjects, sexes: pl.Series | None
 ) -> Outcomes:
     """`sexes`, one for each row, is needed only where men's and women's events share a column."""
-    cells = column.cells
-    if column.subject is None:
-        parts, index = _named_by_column(fields, column, subjects)
-    elif pair := shared_events(fields, column):
-        parts = [_Part(subjects.named(name), column.header) for name in pair]
-        index = (
-            np.full(len(cells), 2)
-            if sexes is None
-            else sexes.replace_strict(
-                {"F": 0, "M": 1}, default=2, return_dtype=pl.UInt32
-            ).to_numpy()
-        )
-    else:
-        parts, index = (
-            [_Part(subjects.named(column.subject), column.header)],
-            np.zeros(len(cells), np.uint8),
-        )
+    cells, codes = column.cells, column.cells.codes
+    parts, index = _parts(fields, column, subjects, sexes)
+    names = pl.Series([*(part.subject.name for part in parts), None], dtype=pl.String)
 
     # Most subjects of a long table are plain numbers, and are read all at once.
-    plainly = read_scores(cells, Hints(Event(), chosen="number", scale=None))
-    is_odd = (plainly.states != MEASURED) & (plainly.states >= BLANK + 1)
-    is_odd[[*cells.words]] |= plainly.states[[*cells.words]] == MEASURED
-    if fields.usual_mark == COMMA:
-        is_odd[:] = True
-    odd = set(np.unique(index[is_odd[cells.codes]]).tolist()) if is_odd.any() else set()
-    names = pl.Series([*(part.subject.name for part in parts), None], dtype=pl.String)
-    codes = cells.codes
-    found = Outcomes(
-        names, index, plainly.values[codes], plainly.states[codes], plainly.is_retest[codes]
+    plainly = read_scores(cells, Hints(Event(), chosen="number"))
+    is_number = ~np.isnan(cells.numbers) & (plainly.states == MEASURED)
+    is_odd = ~is_number & np.isin(plainly.states, (MEASURED, UNREADABLE, WORD))
+    odd = _parts_with(
+        cells, cells.has_text if fields.usual_mark == COMMA else is_odd, index, len(parts)
     )
+    numbered = _parts_with(cells, is_number, index, len(parts))
+    values = cells.spread(pl.Series(plainly.values)).to_numpy(writable=True)
+    found = Outcomes(
+        names, index, values, plainly.states[codes], cells.rows_with(plainly.is_retest)
+    )
+
     hints = [_hints(fields, column, part) for part in parts]
     special = [i for i, hint in enumerate(hints) if i in odd or _needs_a_look(hint, parts[i])]
     for i, rows in _rows_of(index, special, len(parts)):
-        own = cells if len(parts) == 1 and rows is ALL else cells.take(rows)
+        own = cells if rows is ALL else cells.take(rows)
         scores = read_scores(own, hints[i])
         _adopt(fields, column, parts[i].subject, own, scores)
         found.values[rows], found.states[rows] = scores.values[own.codes], scores.states[own.codes]
-        found.is_retest[rows] = scores.is_retest[own.codes]
-    for i in set(range(len(parts))) - set(special):
-        parts[i].subject.has_numbers = True
+    for i in sorted({*range(len(parts))} - {*special}):
+        parts[i].subject.has_numbers |= i in numbered
         parts[i].subject.unit = parts[i].subject.unit or hints[i].unit
-    column.format = column.format or "number"
+        column.format = "number" if column.format in (None, "number") else "mixed"
     if any(part.header.is_retest for part in parts):
         found.is_retest |= np.array([*(part.header.is_retest for part in parts), False])[index]
     return found
+
+
+def _parts(
+    fields: Fields, column: Column, subjects: Subjects, sexes: pl.Series | None
+) -> tuple[list[_Part], Index]:
+    """The column's subjects, and each row's place among them, which is past the last if none."""
+    if column.subject is None:
+        return _named_by_column(fields, column, subjects)
+    pair = shared_events(fields, column)
+    parts = [_Part(subjects.named(name), column.header) for name in pair or [column.subject]]
+    if pair and sexes is not None:
+        return parts, sexes.replace_strict({"F": 0, "M": 1}, default=2).to_numpy()
+    return parts, np.full(len(column.cells), 2 if pair else 0, np.uint32)
+
+
+def _parts_with(cells: Cells, is_wanted: Mask, index: Index, n_parts: int) -> set[int]:
+    """The parts in which one of the wanted texts is found."""
+    if not cells.counts[~is_wanted].any():
+        return {*range(n_parts)}
+    return {*np.bincount(index[cells.rows_with(is_wanted)]).nonzero()[0].tolist()}
 
 
 def subject_named(label: str, subjects: Subjects, is_tidy: bool) -> tuple[str, Header]:
@@ -137,10 +143,17 @@ def _named_by_column(
     parts: list[_Part] = []
     places = np.full(len(cells.texts), -1, np.int32)
     labels = cells.texts.to_list()
+    # A subject goes by its commonest spelling.
+    by_count = np.lexsort((-first_rows, cells.counts)).tolist()
+    commonest = {label_key(labels[text]): labels[text] for text in by_count if labels[text]}
     for text in np.argsort(first_rows).tolist():
         if labels[text] is None or (row := int(first_rows[text])) < 0:
             continue
-        name, header = subject_named(labels[text], subjects, table.is_tidy)
+        name, header = subject_named(
+            labels[text] if subjects.find(labels[text]) else commonest[label_key(labels[text])],
+            subjects,
+            table.is_tidy,
+        )
         own_code, own_unit = (
             c.cells.text(row) if c and c is not naming else None for c in (code, measure)
         )
@@ -160,7 +173,7 @@ def _named_by_column(
     # Spellings of one subject are read together.
     distinct = {part: i for i, part in enumerate(dict.fromkeys(parts))}
     merged = np.array([*(distinct[part] for part in parts), len(distinct)], np.uint32)
-    return [*distinct], merged[places][cells.codes]
+    return [*distinct], cells.spread(pl.Series(merged[places])).to_numpy()
 
 
 def shared_events(fields: Fields, column: Column) -> tuple[str, str] | None:
@@ -269,6 +282,7 @@ def _adopt(fields: Fields, column: Column, subject: Subject, cells: Cells, score
             scores.values = np.round(scores.values * float(scale or 1), 9)
     column.format = scores.format if column.format in (None, scores.format) else "mixed"
     if scores.rivals:
+        column.format = "in question"
         _ask_format(fields, column, subject, cells, scores.rivals)
 
 

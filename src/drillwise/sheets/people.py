@@ -8,7 +8,7 @@ import numpy as np
 from drillwise.errors import InputError
 from drillwise.language import later
 from drillwise.records.problems import Fault
-from drillwise.records.vocabulary import all_saying
+from drillwise.records.vocabulary import says
 from drillwise.sheets.cells import Cells, Mask
 from drillwise.sheets.fields import Fields
 from drillwise.sheets.notes import Notes
@@ -61,28 +61,28 @@ def _is_not_a_person(table: Table, key: Column) -> Mask:
     if table.is_tidy and (naming is None or (naming.cells.filled & key.cells.filled).all()):
         return found
     # Max is a name too, so a row with a proper id is a person's whatever else it says.
-    has_code = key.cells.containing(HAS_DIGIT)[key.cells.codes]
+    has_code = key.cells.rows_with(key.cells.containing(HAS_DIGIT))
     for column in table.columns:
-        if column.role in LABELS or column.index == 0:
-            is_summary = _saying("summary", column.cells)
+        if (column.role in LABELS or column.index == 0) and (
+            column is key or column.role == "ignore" or not has_code.all()
+        ):
+            is_summary = _is_summary(column.cells)
             found |= is_summary & (~has_code | (column.role == "ignore") | (column is key))
         if column.role in (*LABELS, "comment") or column.index == 0:
-            is_example = _saying("example", column.cells)
-            n_examples = 1 if column.role == "comment" else 3
-            found[:n_examples] |= is_example[:n_examples]
+            for row in range(min(1 if column.role == "comment" else 3, len(found))):
+                text = column.cells.text(row) or ""
+                found[row] |= len(text) <= 24 and bool(says("example", text))
     if key.role == "name":
         is_last = np.logical_and.accumulate(found[::-1])[::-1] & (found[-2:].sum() > 1)
         found &= is_last | ~key.cells.containing("^M(ax|in)$")[key.cells.codes]
     return found & ~naming.cells.filled if table.is_tidy and naming else found
 
 
-def _saying(name: str, cells: Cells) -> Mask:
-    """The rows with a short text in which one of the vocabulary's patterns is found."""
-    is_short = cells.containing(r"^[^0-9]{1,24}[0-9]?\D{0,3}$")
-    codes = np.flatnonzero(is_short)
-    found = np.zeros(len(is_short), bool)
-    found[codes] = all_saying(name, cells.texts.gather(codes))
-    return found[cells.codes]
+def _is_summary(cells: Cells) -> Mask:
+    codes = np.flatnonzero(cells.has_text & ~cells.containing("[0-9]{2}"))
+    found = np.zeros(len(cells.texts), bool)
+    found[codes] = [len(t) <= 24 and bool(says("summary", t)) for t in cells.texts[codes].to_list()]
+    return cells.rows_with(found)
 
 
 def _is_stray_word(table: Table, key: Column) -> Mask:
@@ -99,12 +99,12 @@ def _is_stray_word(table: Table, key: Column) -> Mask:
 def _is_spoiled(table: Table, key: Column) -> Mask:
     """Long ids lose their last digits in a spreadsheet's number cell, and with them their use."""
     cells = key.cells
-    is_spoiled = cells.secrets.str.contains(r"^[0-9](\.[0-9]+)?[Ee]\+[0-9]{2}$").fill_null(False)
-    is_long = cells.secrets.str.contains("^[0-9]{17,}$").fill_null(False)
-    endings = cells.secrets.filter(is_long).str.slice(15)
-    if len(endings) >= 3 and endings.str.contains("^0+$").all():
-        is_spoiled |= is_long
-    rows = is_spoiled.to_numpy()[cells.codes]
+    ids = replace(cells, texts=cells.secrets)
+    is_spoiled = ids.containing(r"^[0-9](\.[0-9]+)?[Ee]\+[0-9]{2}$")
+    is_long = ids.containing("^[0-9]{17,}$")
+    if is_long.sum() >= 3 and (is_long == ids.containing("^[0-9]{15}00+$")).all():
+        is_spoiled = is_spoiled | is_long
+    rows = cells.rows_with(is_spoiled)
     if rows.any() and rows.sum() > 0.2 * cells.filled.sum():
         first = int(rows.argmax())
         raise InputError(

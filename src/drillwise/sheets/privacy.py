@@ -21,19 +21,13 @@ _NATIONAL_ID = re.compile(
     r"|(?<![\dA-Za-z])[A-Za-z][1289]\d{8}(?!\d)"  # Taiwan
     r"|(?<![\d-])\d{3}-\d\d-\d{4}(?![\d-])"  # United States
 )
-_SUSPECT = r"[0-9]{6}[ -]?(19|20)[0-9]|[A-Za-z][1289][0-9]{8}|[0-9]{3}-[0-9]{2}-[0-9]{4}|[Ee]\+?17"
+SUSPECT = r"[0-9]{6}[ -]?(19|20)[0-9]|[A-Za-z][1289][0-9]{8}|[0-9]{3}-[0-9]{2}-[0-9]{4}|[Ee]\+?17"
+"""A quick test that any text with a national id in it passes."""
 _TAIWAN_LETTERS = "ABCDEFGHJKLMNPQRSTUVXYWZIO"
 
 
 def hide(text: str) -> str:
     return _NATIONAL_ID.sub(lambda found: HIDDEN if _is_valid(found[0]) else found[0], text)
-
-
-def hide_all(texts: pl.Series) -> pl.Series:
-    suspects = texts.str.contains(_SUSPECT).fill_null(False).arg_true()
-    if suspects.is_empty():
-        return texts
-    return texts.clone().scatter(suspects, [hide(text) for text in texts.gather(suspects)])
 
 
 def _is_valid(found: str) -> bool:

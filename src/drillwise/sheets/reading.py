@@ -16,7 +16,6 @@ from drillwise.settings.reading import ReadingSettings
 from drillwise.sheets.assembling import assemble
 from drillwise.sheets.blocks import Block, find_blocks
 from drillwise.sheets.cells import Grid
-from drillwise.sheets.contents import is_serial
 from drillwise.sheets.fields import Fields
 from drillwise.sheets.grids import grid_in_memory, read_grids
 from drillwise.sheets.notes import Notes, once_each
@@ -26,6 +25,8 @@ from drillwise.sheets.tables import Table
 from drillwise.sheets.understanding import TableReading, describe
 
 KINDS = ("results", "trainees", "subjects", "training")
+OWN_SHEET = "drillwise"
+"""Marks a workbook that drillwise wrote, of which only the filled-in plan is read back."""
 UNRECOGNISED = Fault(
     later("A table was not recognised as results, trainees, subjects or training."),
     later("It was not read. If it should be, give it a row of headers and a column of ids."),
@@ -50,16 +51,23 @@ def read(sources: Mapping[str, Path | Any], settings: ReadingSettings) -> Readin
     """`sources` maps names to files, or the names of tidy tables to tables in memory."""
     notes = Notes(settings)
     blocks: list[tuple[Block, str | None]] = []
+    own_workbooks = set()
     for i, (name, source) in enumerate(sources.items()):
         report_progress(later("Reading files"), i, len(sources))
         for grid, kind in grids_of(name, source, notes):
             found = find_blocks(grid, notes.about_file(grid.file, grid.sheet).header_row)
             blocks += [(block, kind) for block in found]
-            if not found:
+            if grid.sheet == OWN_SHEET:
+                own_workbooks.add(name)
+            if not found and name not in own_workbooks:
                 notes.problems.append(UNRECOGNISED.at(grid.file, grid.sheet))
     beside_tidy = any(is_tidy_results(block) for block, _ in blocks)
+    read_tables = [(read_table(block, notes, kind, beside_tidy), kind) for block, kind in blocks]
     tables = [
-        table for block, kind in blocks if (table := _recognised(block, kind, notes, beside_tidy))
+        _with_own_rows(table, notes)
+        for table, kind in read_tables
+        if (table.kind == "training" or table.block.file not in own_workbooks)
+        and _is_recognised(table, kind, notes)
     ]
     if not any(table.kind == "results" and len(table.block.rows) for table in tables):
         raise _no_results(sources, [block for block, _ in blocks])
@@ -84,35 +92,31 @@ def grids_of(name: str, source: Path | Any, notes: Notes) -> Iterator[tuple[Grid
         )
 
 
-def _recognised(block: Block, kind: str | None, notes: Notes, beside_tidy: bool) -> Table | None:
-    table = read_table(block, notes, kind, beside_tidy)
-    is_plan = (
-        table.kind == "training"
-        and not kind
-        and not table.one("date")
-        and not any(c.dates for c in block.captions)
-    )
-    if table.kind is None or is_plan:
-        headers = ", ".join(column.label for column in table.columns[:8])
-        notes.problems.append(
-            UNRECOGNISED.at(
-                block.file, block.sheet, value=None if re.search(r"\d{6}", headers) else headers
-            )
-        )
-        return None
+def _is_recognised(table: Table, chosen_kind: str | None, notes: Notes) -> bool:
+    block = table.block
+    is_dated = table.one("date") or any(caption.dates for caption in block.captions)
+    if table.kind and (table.kind != "training" or chosen_kind or is_dated):
+        return True
+    notes.problems.append(UNRECOGNISED.at(block.file, block.sheet, value=_headers_of(block)))
+    return False
+
+
+def _with_own_rows(table: Table, notes: Notes) -> Table:
     if table.kind == "subjects":
         return table
     table = keep_people(table, notes)
     for column in table.having("ignore"):
-        if (
-            not column.header.text
-            and not column.chosen.role
-            and not is_serial(column.cells)
-            and column.index
-        ):
-            rows = column.cells.filled.nonzero()[0][:20]
-            Fields(table, notes).note(NO_HEADER, column, rows, show=False)
+        # A first column without a header is the row numbers of some program.
+        if column.index and not column.header.text and not column.chosen.role:
+            Fields(table, notes).note(
+                NO_HEADER, column, column.cells.filled.nonzero()[0][:20], show=False
+            )
     return table
+
+
+def _headers_of(block: Block) -> str:
+    """Long numbers are left out, in case what seemed headers were someone's details."""
+    return re.sub(r"\d{6,}", "…", ", ".join(" ".join(header) for header in block.headers[:10]))
 
 
 def _no_results(sources: Mapping[str, object], blocks: list[Block]) -> InputError:
@@ -120,18 +124,12 @@ def _no_results(sources: Mapping[str, object], blocks: list[Block]) -> InputErro
         return InputError(
             "There are no spreadsheets to read. Give a folder of xlsx, xls, ods, CSV or TSV files."
         )
-    seen = {
-        block.file: f"{block.file} ({', '.join(' '.join(header) for header in block.headers[:10])})"
-        for block in blocks
-    }
+    seen = {block.file: f"{block.file} ({_headers_of(block)})" for block in blocks}
     return InputError(
         "No results were found in {files}. A table of results needs a column of ids, "
         "rows under its headers, and either a column for each subject "
         "or the columns subject and score.",
-        files="; ".join(
-            re.sub(r"\d{6,}", "…", seen.get(name, name)) if name in seen else name
-            for name in [*sources][:10]
-        ),
+        files="; ".join(seen.get(name, name) for name in [*sources][:10]),
     )
 
 

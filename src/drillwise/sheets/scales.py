@@ -12,8 +12,13 @@ def _scales() -> list[dict[str, str]]:
     return [{word_key(word): word for word in scale} for scale in listed]
 
 
+@cache
+def _grade_words() -> set[str]:
+    return set().union(*_scales())
+
+
 def is_grade_word(text: str) -> bool:
-    return any(word_key(text) in scale for scale in _scales())
+    return word_key(text) in _grade_words()
 
 
 def scale_for(used: Collection[str]) -> list[str] | None:

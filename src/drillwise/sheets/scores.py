@@ -181,7 +181,7 @@ def _mark_words(cells: Cells, scores: Scores, unread: dict[int, str], hints: Hin
             c for c, text in enumerate(cells.texts.to_list()) if text and word_key(text) in on_scale
         ]
     elif unread:
-        counts = np.bincount(cells.codes, minlength=len(cells.texts))
+        counts = cells.counts
         words = [
             code
             for code, text in unread.items()

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -35,6 +36,7 @@ class Clock:
     ends_in_zeros: bool = False
 
 
+@lru_cache(2**16)
 def parse_clock(text: str) -> Clock | None:
     text = folded(text).translate(_MARKS).replace("''", '"').replace(",", ".").replace(" ", "")
     if found := _CLOCK.fullmatch(text):

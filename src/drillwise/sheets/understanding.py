@@ -66,7 +66,7 @@ def describe(table: Table) -> TableReading:
 
 
 def _shown(cells: Cells, rows: Index, is_private: bool) -> list[str]:
-    texts = cells.texts.gather(cells.codes[rows]).to_list()
+    texts = cells.texts[cells.codes[rows]].to_list()
     return [(HIDDEN if is_private else text) if text else "" for text in texts]
 
 

@@ -120,6 +120,9 @@ def _place(column: Column, latest: Column | None, earlier: list[Column], table: 
 
 def _holds_results(column: Column, earlier: list[Column], table: Table) -> bool:
     name, content = column.header.name, column.content
+    if content is None:
+        column.role = "ignore"
+        return False
     if event_named(name).is_known or column.header.unit:
         return content not in ("dates", "codes") and (
             content != "words"
