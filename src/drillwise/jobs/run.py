@@ -1,19 +1,22 @@
 """The whole job: from a folder of spreadsheets to reports."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from drillwise.files import output_folder, refuse_unless_free
+from drillwise.errors import InputError
+from drillwise.files import is_output_folder, output_folder, refuse_unless_free
 from drillwise.forecasting import model_file
 from drillwise.forecasting.model import Model
 from drillwise.jobs.inputs import Source, load
 from drillwise.jobs.plan import Planned, plan
+from drillwise.jobs.standard import load_beside
 from drillwise.language import Language, later, speaking
 from drillwise.progress import report_progress
 from drillwise.reports.briefing import FOLDER, Briefing
 from drillwise.reports.exports import tables_of, write_tables
 from drillwise.reports.gathering import gather
-from drillwise.reports.pages import write_pages
+from drillwise.reports.pages import REPORT, write_pages
 from drillwise.reports.workbook import WORKBOOK, write_workbook
 from drillwise.settings import Settings, validated
 from drillwise.standards import Grades, grade
@@ -64,14 +67,13 @@ def run(
     With `simulated`, each page says that its data is made up.
     """
     report_progress(later("Reading the files"))
-    inputs = load(source, settings)
+    inputs = load_beside(source, standard, settings)
     if language:
-        inputs = load(
-            inputs, validated(Settings, {**vars(inputs.settings), "language": language}, "run")
-        )
+        chosen = validated(Settings, {**dict(inputs.settings), "language": language}, "run")
+        inputs = load(inputs, chosen)
     with speaking(inputs.language):
         if out is not None:
-            refuse_unless_free(Path(out), inputs.paths)
+            _refuse_unless_usable(Path(out), inputs.paths)
         planned = plan(inputs, hours=hours, model=model, standard=standard, seed=seed)
         records, rules = planned.inputs.records, planned.standard
         grades = grade(records, rules) if rules else None
@@ -85,3 +87,19 @@ def run(
             with output_folder(Path(out), inputs.paths) as folder:
                 done.write(folder)
     return done
+
+
+def _refuse_unless_usable(out: Path, inputs: list[Path]) -> None:
+    """Find now what would otherwise stop the writing, after all the work."""
+    refuse_unless_free(out, inputs)
+    nearest = next(path for path in (out, *out.absolute().parents) if path.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise InputError(
+            "Nothing can be written in {path}. Choose another output folder.", path=nearest
+        )
+    for name in () if is_output_folder(out) else (REPORT, MODEL):
+        if (out / name).exists():
+            raise InputError(
+                "{path} was not written by drillwise. Choose a new or empty output folder.",
+                path=out / name,
+            )

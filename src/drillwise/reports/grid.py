@@ -13,9 +13,9 @@ BY_CHANCE = 0.01
 
 
 class Grid(NamedTuple):
-    subjects: list[str]
-    rows: list[tuple[str | None, list[Row | None]]]
-    """All trainees, then each unit. A cell is a row of `unit_subjects`, with `behind` and
+    whole: list[Row | None]
+    units: list[tuple[str | None, list[Row | None]]]
+    """For all trainees, and each unit. A cell is a row of `unit_subjects`, with `behind` and
     `better`: the change in its pass rate or else its mean, positive for an improvement."""
     has_change: bool
 
@@ -33,11 +33,9 @@ def grid_of(briefing: Briefing, units: list[str | None]) -> Grid:
         found = {cell["subject"]: cell for cell in cells.iter_rows(named=True)}
         return [found.get(subject) for subject in subjects]
 
-    rows: list[tuple[str | None, list[Row | None]]] = [(None, row(_judged(briefing, whole)))]
-    if briefing.units["unit"].count():
-        cells = _judged(briefing, briefing.unit_subjects.join(whole, "subject", "semi"))
-        rows += [(unit, row(cells.filter(pl.col("unit").eq_missing(unit)))) for unit in units]
-    return Grid(subjects, rows, whole["change"].count() > 0)
+    cells = _judged(briefing, briefing.unit_subjects.join(whole, "subject", "semi"))
+    rows = [(unit, row(cells.filter(pl.col("unit").eq_missing(unit)))) for unit in units]
+    return Grid(row(_judged(briefing, whole)), rows, whole["change"].count() > 0)
 
 
 def _judged(briefing: Briefing, cells: pl.DataFrame) -> pl.DataFrame:

@@ -48,8 +48,12 @@ class Overview:
         share = pl.col("listed") / pl.col("trainees")
         if self.briefing.has_standard:
             share = pl.col("expected_failures") / pl.col("judged")
-        units = self.briefing.units.with_columns(share=share.fill_null(0))
-        return units.sort("share", descending=True, maintain_order=True).head(MOST_UNITS).to_dicts()
+        units = self.briefing.units.with_columns(share=share)
+        return (
+            units.sort("share", descending=True, nulls_last=True, maintain_order=True)
+            .head(MOST_UNITS)
+            .to_dicts()
+        )
 
     def grid(self) -> Grid:
         return grid_of(self.briefing, [row["unit"] for row in self.units()])
@@ -114,13 +118,11 @@ class Overview:
         in `texts`: of unit, weakest subject, page, chance, and each part of their plan."""
         texts: dict[str, int] = {}
 
-        def places(*own: str | None) -> list[int]:
-            return [texts.setdefault(text or "", len(texts)) for text in own]
+        def entry(row: Row) -> list[Any]:
+            plan = (f"{it['subject']} {it['hours']:g}" for it in self.plan_of(row["trainee"]))
+            own = row["unit"], row["subject"], row["page"], chance(row["p_pass"]), *plan
+            places = (texts.setdefault(text or "", len(texts)) for text in own)
+            return [row["trainee"], row["name"] or "", row["rank"], *places]
 
-        people = [
-            [row["trainee"], row["name"] or "", row["rank"]]
-            + places(row["unit"], row["subject"], row["page"], chance(row["p_pass"]))
-            + places(*(f"{it['subject']} {it['hours']:g}" for it in self.plan_of(row["trainee"])))
-            for row in self.briefing.register.iter_rows(named=True)
-        ]
+        people = [entry(row) for row in self.briefing.register.iter_rows(named=True)]
         return {"texts": list(texts), "people": people}

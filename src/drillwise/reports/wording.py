@@ -125,12 +125,13 @@ class Scores:
         if row["no_history"]:
             return _("No results yet; judged by similar trainees.")
         subject, sign = row["subject"], 1 if row["higher_is_better"] else -1
-        costs = {part: -sign * row[part] for part in _COSTS if part in row}
+        costs = {part: -sign * row[part] for part in _COSTS if part != "line"}
         if row["pass_mark"] is not None:
             costs["line"] = sign * (row["pass_mark"] - row["typical"])
         part = max(costs, key=lambda part: costs[part])
-        if self.rounded(costs[part], subject) > 0:
-            reason = _(_COSTS[part], size=self.size(costs[part], subject))
+        finer = int(bool(self.subjects[subject]["_scale"]))  # a whole grade is a long way
+        if self.rounded(costs[part], subject, finer) > 0:
+            reason = _(_COSTS[part], size=self.size(costs[part], subject, finer))
         else:
             reason = _("No clear weakness; a bad day is the risk.")
         if row["last"] is None:
