@@ -81,3 +81,10 @@ def test_wrong_parameters_are_refused():
     for name in ["kind", "width", "n_knots", "validation_fraction"]:
         with pytest.raises(ValueError, match=f"{name} must be"):
             small(**{name: -1}).fit(ROWS, SCORES)
+
+
+def test_a_wide_table_is_learnt():
+    table = np.random.default_rng(0).normal(size=(2000, 150))
+    scores = table[:, :20].sum(axis=1)
+    model = small(embedding=16, epochs=30).fit(table[:1600], scores[:1600])
+    assert model.score(table[1600:], scores[1600:]) > 0.9

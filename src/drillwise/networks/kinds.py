@@ -82,15 +82,17 @@ def initial_weights(
 ) -> dict[str, np.ndarray]:
     """A `silent` network starts by predicting zero."""
 
-    def normal(spread: float, *shape: int) -> np.ndarray:
-        return random.standard_normal(shape, np.float32) * np.float32(spread)
+    def normal(size: float, *shape: int) -> np.ndarray:
+        return random.standard_normal(shape, np.float32) * np.float32(size)
 
     d, width, n_numbers = design.embedding, design.width, fields.numbers.shape[1]
     d_x0 = d * (len(fields.sizes) + n_numbers)
     gain = 0.0 if silent else 1.0
+    # The FM sums over all pairs, so a wide table must start smaller to start near zero.
+    spread = 0.05 * (128 / max(d_x0, 128)) ** 0.5
     weights = {
         "categories": normal(0.01, sum(fields.sizes), 1 + d),
-        "numbers": normal(0.05, n_numbers, fields.n_knots + 3, 1 + d),
+        "numbers": normal(spread, n_numbers, fields.n_knots + 3, 1 + d),
         "bias": normal(0, 1),
     }
     weights["numbers"][:, -2] = 0  # A blank that training never met counts as average.
