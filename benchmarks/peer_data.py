@@ -88,12 +88,25 @@ def history_features(data):
         _summaries(rows, ["trainee", "subject"], data.task, "own"),
         _summaries(rows, ["trainee"], data.task, "all"),
     ]
-    if data.size("subject") <= MOST_SUBJECTS_AS_FEATURES:
-        for subject in rows["subject"].unique().sort():
-            only = rows.with_columns(pl.when(subject=subject).then(z))
-            summaries = _summaries(only, ["trainee"], data.task, f"s{subject}")
-            features.append(summaries.select(cs.ends_with("_nearest", "_same_day", "_others")))
-    return pl.concat(features, how="horizontal")
+    if data.size("subject") > MOST_SUBJECTS_AS_FEATURES:
+        return pl.concat(features, how="horizontal")
+    for subject in range(data.size("subject")):
+        only = rows.with_columns(pl.when(subject=subject).then(z))
+        summaries = _summaries(only, ["trainee"], data.task, f"s{subject}")
+        features.append(summaries.select(cs.ends_with("_nearest", "_same_day", "_others")))
+    table = pl.concat(features, how="horizontal")
+    levels = table.select(cs.matches(r"^s\d+_others" if data.task == "fill" else r"^s\d+_before"))
+    return table.with_columns(related=_related(levels, rows))
+
+
+def _related(levels, rows):
+    """The mean of the trainee's levels, weighted by how each goes with the row's subject."""
+    weights = [
+        pl.corr("z", name).over("subject").fill_nan(0).clip(0) ** 3 * pl.col(name).is_not_null()
+        for name in levels.columns
+    ]
+    weights = rows.hstack(levels).select(w.alias(f"w{n}") for n, w in enumerate(weights))
+    return (weights * levels).sum_horizontal() / (weights.sum_horizontal() + 0.02)
 
 
 def _summaries(rows, keys, task, prefix):
