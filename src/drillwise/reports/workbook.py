@@ -6,7 +6,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 from unicodedata import east_asian_width
-from xml.sax.saxutils import escape
 
 import polars as pl
 import xlsxwriter
@@ -102,7 +101,7 @@ class _Writer:
             texts = column.drop_nulls().head(200 * (column.dtype == pl.String))
             width = max(11, _width(label) // 2 + 6, *(_width(text) + 3 for text in texts))
             sheet.set_column(place, place, min(width, 70))
-            sheet.write_string(0, place, _plain(label), self.header)
+            sheet.write_string(0, place, label, self.header)
         sheet.freeze_panes(1, 1)
         sheet.autofilter(0, 0, table.height, table.width - 1)
         sheet.repeat_rows(0)
@@ -129,7 +128,7 @@ class _Writer:
                     value, code = self._score(value, subject, code)
                 # `write` would take text such as =1+1 for a formula.
                 if isinstance(value, str):
-                    sheet.write_string(row, place, _plain(value), self.style(TEXT))
+                    sheet.write_string(row, place, value, self.style(TEXT))
                 elif isinstance(value, datetime.date):
                     sheet.write_datetime(row, place, value, self.style(code))
                 else:
@@ -157,12 +156,6 @@ def _in_words(table: pl.DataFrame) -> pl.DataFrame:
             pl.col("gain_is").replace({it: _(it) for it in table["gain_is"].unique() if it})
         )
     return table.with_columns(words)
-
-
-def _plain(text: str) -> str:
-    """XlsxWriter copies text between these tags into the file as XML."""
-    is_markup = text.startswith("<r>") and text.endswith("</r>")
-    return f"<r><t>{escape(text)}</t></r>" if is_markup else text
 
 
 def _width(text: str) -> int:

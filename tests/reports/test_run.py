@@ -1,0 +1,134 @@
+import re
+import subprocess
+import sys
+import zipfile
+from dataclasses import fields
+
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+from reports.awkward import NATIONAL_ID, UNITS
+from typer.testing import CliRunner
+
+import drillwise
+from drillwise.cli import app
+from drillwise.errors import InputError
+from drillwise.jobs import run as job
+from drillwise.progress import watching
+from drillwise.reports.briefing import Briefing
+from drillwise.simulation import simulate
+
+
+def csv(out, name):
+    return pl.read_csv(out / f"{name}.csv", schema_overrides={"trainee": pl.String})
+
+
+def text(path):
+    return path.read_text(encoding="utf-8")
+
+
+def test_the_files_agree_with_the_page(done, out):
+    page = text(out / "report.html")
+    register, units, risk = (csv(out, f"tables/{it}") for it in ("register", "units", "risk"))
+    expected = sum(1 - chance for chance in register["p_pass"])
+    assert f"Expect about {expected:.0f} of 48 trainees" in page
+    assert units["expected_failures"].sum() == pytest.approx(expected, abs=0.01)
+    assert units["trainees"].sum() == 48
+    for name in ("plans", "tables/register", "tables/units", "tables/groups"):
+        assert csv(out, name)["hours"].sum() == 48 * 6
+    assert "<dd>288</dd>" in page
+    assert risk.height == units["listed"].sum() == 14
+    assert risk["p_pass"].to_list() == sorted(register["p_pass"])[:14]
+    without_place = (register["p_pass"] < 0.5).sum() - 14
+    assert f"left without a place: {without_place}." in page
+
+
+def test_a_briefing_loads_back_whole_and_without_jax(done, out):
+    loaded = Briefing.load(out)
+    for field in fields(Briefing):
+        ours, theirs = getattr(done.briefing, field.name), getattr(loaded, field.name)
+        if isinstance(ours, pl.DataFrame):
+            assert_frame_equal(ours, theirs)
+        else:
+            assert ours == theirs
+    code = (
+        "import sys, pathlib; from drillwise.reports import briefing, pages;"
+        "pages.context(briefing.Briefing.load(pathlib.Path(sys.argv[1])));"
+        "sys.exit('jax' in sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code, out], check=True)
+
+
+def test_each_unit_has_a_harmless_file_of_its_own(done, out):
+    names = [path.name for path in (out / "trainees").iterdir()]
+    assert len({name.lower() for name in names}) == len(UNITS)
+    assert all(re.fullmatch(r"\d[\w-]*\.html", name) and len(name.encode()) < 200 for name in names)
+    units = done.briefing.units["unit"].to_list()
+    assert units.index("Unit 2") < units.index("Unit 10")
+
+
+def test_no_national_id_is_written(done, out):
+    for path in filter(lambda path: path.is_file(), out.rglob("*")):
+        content = path.read_bytes()
+        if path.suffix == ".parquet":
+            content = repr(pl.read_parquet(path).rows()).encode()
+        elif zipfile.is_zipfile(path):
+            with zipfile.ZipFile(path) as packed:
+                content = b"".join(map(packed.read, packed.namelist()))
+        assert NATIONAL_ID.encode() not in content, path
+
+
+def test_csv_holds_no_formula(done, out):
+    assert {"'=1+1", "'@SUM(A1)"} <= set(csv(out, "tables/register")["name"])
+
+
+@pytest.mark.parametrize("bad", ["input", "file", "file/below", "foreign"])
+def test_a_bad_output_folder_is_refused_before_the_work(folder, tmp_path, monkeypatch, bad):
+    (tmp_path / "file").touch()
+    (tmp_path / "foreign").mkdir()
+    (tmp_path / "foreign" / "report.html").touch()
+    monkeypatch.setattr(job, "plan", lambda *_, **__: pytest.fail("the work began"))
+    with pytest.raises(InputError, match="Choose"):
+        drillwise.run(folder, folder if bad == "input" else tmp_path / bad)
+
+
+def test_the_command_takes_its_options_and_gives_the_answer(done, folder, out, tmp_path):
+    options = ["--hours", "4", "--language", "zh-Hant", "--model", str(out / job.MODEL)]
+    stages = []
+    with watching(lambda stage, *_: stages.append(stage)):
+        result = CliRunner().invoke(app, ["run", str(folder), "--out", str(tmp_path), *options])
+    assert "48 名學員中預計約" in result.output
+    assert str(tmp_path / "report.html") in result.output
+    assert csv(tmp_path, "plans")["hours"].sum() == 48 * 4
+    assert 'lang="zh-Hant"' in text(tmp_path / "report.html")
+    assert {"Reading the files", "Writing the trainees' pages"} <= set(stages)
+
+
+def test_bare_results_say_what_is_lacking(tmp_path):
+    results = pl.DataFrame(
+        {"trainee": [*"aabbcc"], "subject": [*"xyxyxy"], "score": [1.0, 9, 2, 8, 5, 3]}
+    )
+    subjects = pl.DataFrame({"subject": [*"xy"], "better": "higher"})
+    drillwise.run({"results": results, "subjects": subjects}, tmp_path)
+    page = text(tmp_path / "report.html")
+    for advice in ("pass_mark column", "date column", "unit column", "examiner column"):
+        assert advice in page
+    assert "Nobody has two tests" in page
+    assert "the 1 of 3 trainees" in page
+    assert not re.search(r"\b(None|nan)\b", page.split("</style>")[1])
+    assert not (tmp_path / "tables" / "points.csv").exists()
+
+
+def test_many_subjects_are_cut_to_a_page(tmp_path):
+    done = drillwise.run(simulate(12, 40, 2, complete=True).records, tmp_path)
+    assert "Stronger subjects left off this page: 24." in text(
+        tmp_path / done.briefing.units["page"][0]
+    )
+    assert "This shows 15 of 40." in text(tmp_path / "report.html")
+
+
+def test_the_demo_is_labelled_and_leaves_input_that_can_be_run(tmp_path):
+    done = drillwise.demo(tmp_path, trainees=40)
+    for page in tmp_path.rglob("*.html"):
+        assert "Simulated data" in text(page)
+    assert drillwise.check(tmp_path / "academy").records.usable.height == done.briefing.n_results
