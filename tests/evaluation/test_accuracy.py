@@ -91,6 +91,21 @@ def test_a_split_that_the_data_does_not_allow_says_why():
         drillwise.evaluate(rounds(range(6)))
 
 
+@pytest.mark.parametrize("n_new", [1, 4])
+def test_new_subjects_are_tested_only_where_they_make_up_the_last_test(academy, n_new):
+    results = academy.tables["results"]
+    new = (pl.col("round") == "2026-Q4") & (pl.col("subject").rank("dense") <= n_new)
+    results = results.with_columns(
+        subject=pl.when(new).then(pl.col("subject") + " II").otherwise("subject")
+    )
+    split = next_test(build_records(results))
+    subjects = backtest(next(trained([(split, Options())])), split).subjects
+    assert subjects["subject"].str.ends_with("II").to_list() == (
+        [True] * 4 if n_new == 4 else [False] * 3
+    )
+    assert subjects["mean_rmse"].is_finite().sum() == subjects.height
+
+
 def test_same_as_last_time_never_looks_ahead():
     records = rounds("ab", "a", "ab")
     queries = pl.DataFrame(

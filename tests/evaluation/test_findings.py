@@ -84,6 +84,13 @@ def test_one_slow_run_is_a_decline_and_a_quick_one_is_not(steady, model, seconds
     assert flagged.height == is_flagged
 
 
+def test_a_trainee_who_left_long_ago_is_not_checked(steady, model):
+    back = pl.duration(days=400 * (pl.col("trainee") == "T0002"))
+    assert (
+        declines(with_results(steady.records, date=pl.col("date") - back), model).n_checked == 1199
+    )
+
+
 def test_fixed_effects_match_dense_least_squares():
     random = np.random.default_rng(0)
     wanted, absorbed, other = (random.permutation(300) % n for n in (4, 60, 7))

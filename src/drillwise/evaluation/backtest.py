@@ -19,7 +19,7 @@ _FEWEST_FOR_SD = 10
 class Backtest:
     split: SplitName
     rows: pl.DataFrame
-    """trainee, subject, date, round, score, predicted, low, high, last, has_last, mean, sd."""
+    """trainee, subject, date, round, score, predicted, low, high, last, mean, sd, has_last."""
 
     @property
     def subjects(self) -> pl.DataFrame:
@@ -48,15 +48,15 @@ def compared(model: Model, known: Records, results: pl.DataFrame) -> pl.DataFram
     rows = results.select("trainee", "subject", "date", "round", "score").with_columns(
         *forecasts.select("predicted", "low", "high"), last=last_results(known, queries)
     )
-    # A few results may be nearly equal by chance; the model's scale borrows from other subjects.
+    # For a subject with few results or none, the model's scales borrow from similar subjects.
     sd = pl.when(pl.len() >= _FEWEST_FOR_SD, pl.std("score") > 0).then(pl.std("score"))
     subjects = known.usable.group_by("subject").agg(mean=pl.mean("score"), sd=sd)
-    subjects = subjects.join(model.layout.scales.select("subject", "scale"), on="subject")
-    return rows.join(subjects, on="subject", maintain_order="left").select(
-        pl.exclude("last", "sd", "scale"),
-        last=pl.coalesce("last", "mean"),
-        has_last=pl.col("last").is_not_null(),
-        sd=pl.coalesce("sd", pl.col("scale").abs()),
+    scales = model.layout.scales.select("subject", "centre", "scale")
+    subjects = scales.join(subjects, on="subject", how="left").select(
+        "subject", mean=pl.coalesce("mean", "centre"), sd=pl.coalesce("sd", pl.col("scale").abs())
+    )
+    return rows.join(subjects, on="subject", maintain_order="left").with_columns(
+        last=pl.coalesce("last", "mean"), has_last=pl.col("last").is_not_null()
     )
 
 

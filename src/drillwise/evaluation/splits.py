@@ -81,8 +81,10 @@ def _split(
     name: SplitName, task: Task | None, records: Records, known: pl.Expr, asked: pl.Expr
 ) -> Split | NoSplit:
     history, rest = (replace(records, results=records.results.filter(x)) for x in (known, asked))
-    # A subject without known results has no mean to compare a forecast with.
+    # A subject without known results can only be guessed at, and would swamp the overall error.
     held_out = rest.usable.join(history.usable, on="subject", how="semi", maintain_order="left")
+    if 2 * held_out.height < rest.usable.height:
+        held_out = rest.usable  # as on a course, where every test is a new subject
     if min(held_out.height, history.usable.height) < FEWEST_HELD_OUT:
         return NoSplit(name, later("There are too few results to hold any out."))
     return Split(name, task, history, held_out)

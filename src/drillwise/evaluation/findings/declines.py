@@ -1,6 +1,7 @@
 """Whose latest test fell short of its forecast by more than noise."""
 
 from dataclasses import dataclass, replace
+from datetime import timedelta
 
 import numpy as np
 import polars as pl
@@ -14,6 +15,7 @@ from drillwise.records import Records
 
 FALSE_FLAG_RATE = 0.005
 _FEWEST_TO_RESCALE = 50
+_GONE_AFTER = timedelta(days=365)
 _FLAGGED = pl.Schema(
     {
         "trainee": pl.String(),
@@ -40,7 +42,7 @@ class Declines:
         their result before it (null if there was none).
     """
     n_checked: int
-    """Trainees with an earlier test to be compared with."""
+    """Trainees tested in the data's last year, with an earlier test to be compared with."""
     rate: float
     """At most this share of unchanged trainees is flagged, on average."""
 
@@ -56,8 +58,11 @@ def declines(records: Records, model: Model, rate: float = FALSE_FLAG_RATE) -> D
     examiners, so a fall that everyone shared is not held against one trainee.
     """
     order = pl.col("_round_order")
-    spans = records.usable.group_by("trainee").agg(_first=order.min(), _last=order.max())
-    spans = spans.filter(pl.col("_first") < pl.col("_last"))
+    spans = records.usable.group_by("trainee").agg(
+        _first=order.min(), _last=order.max(), _seen=pl.max("date")
+    )
+    gone = pl.col("_seen") < pl.max("_seen") - _GONE_AFTER
+    spans = spans.filter(pl.col("_first") < pl.col("_last"), ~gone.fill_null(False))
     rows = records.results.join(spans, on="trainee", maintain_order="left")
     known = replace(records, results=rows.filter(order < pl.col("_last")))
     latest = replace(records, results=rows.filter(order == pl.col("_last"))).usable
