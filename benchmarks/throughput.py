@@ -12,9 +12,10 @@ import json
 import subprocess
 import sys
 import time
-import types
 
 import numpy as np
+import polars as pl
+from peers import keep_deepctr_offline
 
 N_ROWS, N_FIELDS, BATCH = 16_384, 14, 256
 LAYERS, WIDTH, EMBEDDING, DROPOUT = 6, 128, 16, 0.5
@@ -35,8 +36,6 @@ def simulate(sizes):
 
 
 def time_drillwise(sizes, n_epochs):
-    import polars as pl
-
     from drillwise.networks import Design, Encoder, Schedule
     from drillwise.networks.training import train
     from drillwise.progress import watching
@@ -51,10 +50,7 @@ def time_drillwise(sizes, n_epochs):
 
 
 def time_peer(sizes, n_epochs):
-    # Importing DeepCTR-Torch would otherwise ask the network for its latest version.
-    offline = types.ModuleType("deepctr_torch.utils")
-    offline.check_version = lambda version: None
-    sys.modules[offline.__name__] = offline
+    keep_deepctr_offline()
     import torch
     from deepctr_torch.inputs import DenseFeat, SparseFeat
     from deepctr_torch.models import DeepFM
