@@ -44,7 +44,9 @@ def weakest_first(records):
 
 
 def gain(args):
-    print("Simulated pass rates, and the share of the all-knowing planner's gain over an even split")
+    print(
+        "Simulated pass rates, and the share of the all-knowing planner's gain over an even split"
+    )
     for training in ("random", "weakest"):
         for seed in range(args.seeds):
             academy = simulate(args.trainees, complete=True, training=training, seed=seed)
@@ -66,7 +68,9 @@ def null(args):
     for name, shape in {"complete": {"complete": True}, "a third": {"results_each": 20}}.items():
         model, flags = None, []
         for seed in range(10):
-            academy = simulate(args.trainees, seed=seed, training="weakest", trainability=0, **shape)
+            academy = simulate(
+                args.trainees, seed=seed, training="weakest", trainability=0, **shape
+            )
             planned = drillwise.plan(academy.records, model=model, hours=0)
             model, effects = planned.model, planned.plan.effects
             flags += list((effects["low"] > 0) | (effects["high"] < 0))
@@ -128,7 +132,9 @@ def risk(args):
 
     def leads(table):
         table = table.join(marks, "subject").join(sd, "subject").with_columns(lead=lead)
-        return table.group_by("trainee").agg(worst=pl.min("lead"), mean=pl.mean("lead"), n_failed=(pl.col("lead") < 0).sum())
+        return table.group_by("trainee").agg(
+            worst=pl.min("lead"), mean=pl.mean("lead"), n_failed=(pl.col("lead") < 0).sum()
+        )
 
     last = leads(known.filter(pl.col("date") == pl.col("date").max().over("trainee")))
     actual = leads(held).select("trainee", failures="n_failed", failed=pl.col("n_failed") > 0)

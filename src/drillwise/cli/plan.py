@@ -26,12 +26,12 @@ def plan(
     """Divide each trainee's weekly hours where they do most good."""
     from dataclasses import replace
 
-    from drillwise.jobs.inputs import load
     from drillwise.jobs.plan import plan as make_plans
+    from drillwise.jobs.standard import load_beside
     from drillwise.workers import using_cluster
 
-    with progress_bar(), using_cluster(cluster):
-        inputs = load(sources)
+    with progress_bar(), speaking(language or "en"), using_cluster(cluster):
+        inputs = load_beside(sources, standard)
         inputs = replace(inputs, language=language or inputs.language)
         made = make_plans(inputs, out, hours=hours, model=model, standard=standard, seed=seed).plan
     with speaking(inputs.language):

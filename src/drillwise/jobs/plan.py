@@ -8,8 +8,8 @@ from drillwise.files import output_folder, refuse_unless_free
 from drillwise.forecasting import model_file
 from drillwise.forecasting.model import Model, fit
 from drillwise.forecasting.options import Options
-from drillwise.jobs.inputs import Inputs, Source, load
-from drillwise.jobs.standard import with_standard
+from drillwise.jobs.inputs import Inputs, Source
+from drillwise.jobs.standard import load_beside, with_standard
 from drillwise.language import later, speaking
 from drillwise.planning import Outlook, Plan, coming_test, look_ahead, make_plan
 from drillwise.planning.limits import limits_of
@@ -43,7 +43,7 @@ def plan(
     settings: Settings | None = None,
 ) -> Planned:
     """Forecast the next test, training a model unless given one, and plan weekly `hours`."""
-    inputs, chosen = with_standard(load(source, settings), standard)
+    inputs, chosen = with_standard(load_beside(source, standard, settings), standard)
     with speaking(inputs.language):
         if out is not None:
             refuse_unless_free(Path(out), inputs.paths)

@@ -1,14 +1,47 @@
-"""Sharing out capacity among trainees, as an integer programme that HiGHS solves."""
+"""Sharing out capacity among trainees, as an integer programme that HiGHS solves.
+
+There is a variable for each half hour that a trainee could spend in a subject. Nearly all are
+plainly in or out once capacity has a price, so a sample of trainees gives rough prices, HiGHS
+gets the doubtful variables, and its exact prices show whether any other was misjudged.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
-from scipy.optimize import Bounds, LinearConstraint, milp
+from scipy.optimize import Bounds, LinearConstraint, linprog, milp
 
 from drillwise.forecasting.distribution import Floats, Indices
 from drillwise.planning.limits import Limits
 
+Flags = NDArray[np.bool_]
+
+SAMPLE = 300
+DOUBT = 2
+"""How many of a trainee's steps are doubtful on each side of their last."""
 _SCALE = 1e5
 """Brings the values of steps, down to a millionth, well above the solver's tolerance."""
+
+
+@dataclass(frozen=True)
+class _Programme:
+    """Maximise `value @ x` with `uses @ x <= room`. Trainees' rows come before capacities'."""
+
+    value: Floats
+    uses: sparse.csc_array
+    room: Floats
+    owner: Indices
+    n_trainees: int
+
+    def relaxed(self, among: Flags, room: Floats) -> tuple[Floats, Floats]:
+        """The best shares of these variables, and the price of each limit."""
+        if not among.any():
+            return np.zeros(0), np.zeros(len(room))
+        answer = linprog(
+            -self.value[among], self.uses[:, among], room, bounds=(0, 1), method="highs-ipm"
+        )
+        return answer.x, -answer.ineqlin.marginals
 
 
 def share_out(limits: Limits, owner: Indices, values: Floats) -> Indices:
@@ -16,34 +49,58 @@ def share_out(limits: Limits, owner: Indices, values: Floats) -> Indices:
 
     `values` is (n_rows, n_steps): what each further step in a row is worth to its owner.
     """
-    scarce = np.any([capacity.rows for capacity in limits.capacities], axis=0)
-    free = limits.budget - np.bincount(owner, limits.least).astype(int)
     level = np.arange(values.shape[1])
-    rows, step = np.nonzero((level >= limits.least[:, None]) & (level < limits.most[:, None]))
-    value = values[rows, step].clip(0) * _SCALE + 1e-3  # any step beats an idle half hour
-    row, value, free = _in_question(rows, value, owner[rows], scarce[rows], free)
-    steps = limits.least.copy()
-    if len(row):
-        each = np.arange(len(row))
-        own = sparse.csr_array((np.ones(len(row)), (owner[row], each)), (len(free), len(row)))
-        uses = [sparse.csr_array(it.rows[None, row].astype(float)) for it in limits.capacities]
-        room = [it.steps - limits.least[it.rows].sum() for it in limits.capacities]
-        within = LinearConstraint(sparse.vstack([own, *uses]), ub=np.append(free, room))
-        answer = milp(-value, constraints=within, integrality=1, bounds=Bounds(0, 1))
-        np.add.at(steps, row[answer.x > 0.5], 1)
-    return np.where(scarce, steps, limits.most)
+    row, step = np.nonzero((level >= limits.least[:, None]) & (level < limits.most[:, None]))
+    n_trainees, each = len(limits.budget), np.arange(len(row))
+    own = sparse.csr_array((np.ones(len(row)), (owner[row], each)), (n_trainees, len(row)))
+    shared = [sparse.csr_array(it.rows[None, row]) for it in limits.capacities]
+    room = np.append(
+        limits.budget - np.bincount(owner, limits.least),
+        [it.steps - limits.least[it.rows].sum() for it in limits.capacities],
+    )
+    value = values[row, step].clip(0) * _SCALE + 1e-3  # any step beats an idle half hour
+    uses = sparse.vstack([own, *shared], format="csc", dtype=float)
+    taken = _solved(_Programme(value, uses, room, owner[row], n_trainees))
+    scarce = np.any([it.rows for it in limits.capacities], axis=0)
+    return np.where(
+        scarce, limits.least + np.bincount(row[taken], minlength=len(owner)), limits.most
+    )
 
 
-def _in_question(
-    row: Indices, value: Floats, owner: Indices, scarce: Indices, free: Indices
-) -> tuple[Indices, Floats, Indices]:
-    """Leave out the steps that are surely taken or surely not, which is nearly all of them."""
-    order = np.lexsort((-value, owner))
-    row, value, owner, scarce = row[order], value[order], owner[order], scarce[order]
-    first = np.searchsorted(owner, owner)
-    place = np.arange(len(row)) - first
-    plentiful_before = np.cumsum(~scarce) - ~scarce
-    plentiful_before -= plentiful_before[first]
-    taken = ~scarce & (place < free[owner])
-    kept = ~taken & (plentiful_before < free[owner])
-    return row[kept], value[kept], free - np.bincount(owner[taken], minlength=len(free))
+def _solved(programme: _Programme) -> Flags:
+    taken, doubtful = _first_guess(programme)
+    while True:
+        room = programme.room - programme.uses @ taken
+        shares, prices = programme.relaxed(doubtful, room)
+        profit = programme.value - prices @ programme.uses
+        regret = np.where(taken, -profit, profit) * ~doubtful
+        misjudged = np.flatnonzero(regret > 1e-4)
+        if not misjudged.size:
+            break
+        # Poor prices condemn far too many, so the worst go first.
+        worst = misjudged[np.argsort(-regret[misjudged])[: 2 * programme.n_trainees]]
+        taken[worst], doubtful[worst] = False, True
+    if np.abs(shares - shares.round()).max(initial=0) > 1e-6:  # only where facilities overlap
+        within = LinearConstraint(programme.uses[:, doubtful], ub=room)
+        shares = milp(
+            -programme.value[doubtful], constraints=within, integrality=1, bounds=Bounds(0, 1)
+        ).x
+    taken[doubtful] = shares > 0.5
+    return taken
+
+
+def _first_guess(programme: _Programme) -> tuple[Flags, Flags]:
+    """The steps that seem surely taken, which fit every limit, and the doubtful ones."""
+    n_trainees, owner = programme.n_trainees, programme.owner
+    every = n_trainees // SAMPLE + 1
+    sample_room = np.append(programme.room[:n_trainees], programme.room[n_trainees:] / every)
+    _, prices = programme.relaxed(owner % every == 0, sample_room)
+    shared = programme.uses[n_trainees:].tocsr()
+    profit = programme.value - prices[n_trainees:] @ shared
+    place = np.lexsort((-profit, owner)).argsort() - np.searchsorted(owner, owner)
+    n_wanted = np.minimum(np.bincount(owner, profit > 0, n_trainees), programme.room[:n_trainees])
+    taken = place < n_wanted[owner] - DOUBT
+    for index, room in enumerate(programme.room[n_trainees:]):
+        using = np.flatnonzero(taken & (shared[index].toarray() > 0))
+        taken[using[np.argsort(-profit[using])[int(0.9 * room) :]]] = False
+    return taken, ~taken & (place < n_wanted[owner] + DOUBT)
