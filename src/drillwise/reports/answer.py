@@ -35,6 +35,8 @@ def details(briefing: Briefing) -> list[str]:
     """In what, and what the plan would change."""
     totals, worst = briefing.totals, listing(troubles(briefing)["subject"].head(3).to_list())
     lines = [_("The main trouble: {subjects}.", subjects=worst)] if worst else []
+    if briefing.standard and not briefing.has_standard:
+        return [*lines, _("The standard can judge nobody, so the list compares similar trainees.")]
     if not briefing.has_standard:
         return [*lines, _("With no pass marks, each is compared with similar trainees.")]
     before, after = (number(totals[f"expected_failures{when}"]) for when in ("", "_after"))

@@ -40,6 +40,7 @@ class Briefing:
     """Trainees who were checked for a decline, and how many would be flagged by chance alone."""
     track_split: str | None
     """What `track` held out: "next" for the last test, "random", or None for too few results."""
+    track_sampled: bool
 
     subjects: pl.DataFrame
     """subject, type, unit, better, _scale: as in the records

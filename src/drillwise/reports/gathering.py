@@ -1,5 +1,6 @@
 """A briefing, from the records and what the jobs made of them."""
 
+from dataclasses import replace
 from math import ceil
 
 import polars as pl
@@ -17,6 +18,8 @@ from drillwise.standards import Grades, Standard
 SHEETS_A_FILE = 200
 """More would make a browser slow to open and to print them."""
 RESULTS_KEPT = 8
+MOST_FOR_TRACK = 60_000
+"""Results for the second model, which would otherwise double the time of a large run."""
 _PAIR = ["trainee", "subject"]
 
 
@@ -32,7 +35,8 @@ def gather(
     simulated: bool = False,
 ) -> Briefing:
     report_progress(later("Trying the forecast on the last test"))
-    track = findings.track_record(records, model.options)
+    sample = _sample(records, model.options.seed)
+    track = findings.track_record(sample, model.options)
     report_progress(later("Looking back over the results"))
     declines = findings.declines(records, model)
     register = _register(records, grades, outlook, plan, places)
@@ -50,6 +54,7 @@ def gather(
         n_compared=declines.n_checked,
         n_by_chance=declines.n_by_chance,
         track_split=track.split if track else None,
+        track_sampled=sample is not records,
         subjects=_subjects(records, forecasts, register, plan),
         register=register,
         forecasts=order.join(forecasts, on="trainee", maintain_order="left_right"),
@@ -65,6 +70,15 @@ def gather(
         track=pl.concat([metrics.overall(track.rows), track.subjects]) if track else pl.DataFrame(),
         problems=pl.concat([records.problems, *([grades.problems] if grades else [])]),
     )
+
+
+def _sample(records: Records, seed: int) -> Records:
+    if records.results.height <= MOST_FOR_TRACK:
+        return records
+    n_kept = ceil(records.trainees.height * MOST_FOR_TRACK / records.results.height)
+    kept = records.trainees.sample(n_kept, seed=seed)
+    results = records.results.join(kept, on="trainee", how="semi", maintain_order="left")
+    return replace(records, trainees=kept, results=results)
 
 
 def _register(
