@@ -1,26 +1,41 @@
-"""The default model: Cross-DeepFM corrects the ability model, as far as held-out rows agree."""
+"""The default model: Cross-DeepFM and trees correct the ability model, as far as held-out
+trainees bear them out."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
 import polars as pl
 
-from drillwise.forecasting.ability import Ability, Findings
+from drillwise.forecasting.ability import Ability
+from drillwise.forecasting.ability.covariance import H
 from drillwise.forecasting.comments import comment_shift, fit_comments
-from drillwise.forecasting.covariance import H
-from drillwise.forecasting.distribution import Floats
+from drillwise.forecasting.distribution import Floats, Indices
 from drillwise.forecasting.options import Options, Task
-from drillwise.forecasting.rows import Estimate, Rows
+from drillwise.forecasting.rows import Estimate, Findings, Rows, Trials
+from drillwise.forecasting.trees import Trees
 from drillwise.language import later
-from drillwise.networks import Design, Encoder, Network, Schedule
+from drillwise.networks import Design, Encoder, Fields, Network, Schedule
 from drillwise.networks.training import train
 from drillwise.progress import report_progress
+from drillwise.workers import spread
 
+MEMBERS = ("network", "trees")
 _N_FOLDS = 5
-_DESIGN = Design(layers=2, width=64, embedding=8, dropout=0.1)
-_SCHEDULE = Schedule(start_at_zero=True)
+_ONE_HELD_IN = 7
+_DESIGN = Design(layers=H("L", 2), width=H("D", 64), embedding=H("E", 8), dropout=H("DO", 0.1))
+_SCHEDULE = Schedule(
+    batch=H("B", 512),
+    learning_rate=H("NLR", 4e-3),
+    weight_decay=H("WD", 0.1),
+    jitter=0,
+    patience=H("PAT", 2),
+    max_epochs=H("ME", 30),
+    start_at_zero=True,
+)
 _MOST_CATEGORIES = 40
+"""The ability model has the effects of larger sets, which a second stage would only memorise."""
 
 
 @dataclass(frozen=True)
@@ -28,72 +43,111 @@ class Blend:
     ability: Ability
     comments: Floats
     encoder: Encoder
-    network: Network
+    members: list[Network | Trees]
+    shares: Floats
 
     @classmethod
-    def fit(
-        cls, options: Options, task: Task, history: Rows
-    ) -> tuple[Self, Estimate, Floats, Floats]:
-        """The model, and for calibration its estimates, errors and rows."""
+    def fit(cls, options: Options, task: Task, history: Rows) -> tuple[Self, Trials]:
         random = np.random.default_rng(options.seed)
-        person = history.points.person
-        lot = random.permutation(person.max() + 1)[person]
+        lot = random.permutation(history.points.person.max() + 1)[history.points.person]
         report_progress(later("Fitting the ability model"))
         ability, found = Ability.fit(task, history, lot % _N_FOLDS, random)
-        first = _estimate(found, np.zeros(len(person)))
+        first = _first_stage(ability, found)
         comments, shift = fit_comments(history, history.standard - first.mean, lot % _N_FOLDS)
-        first = replace(first, other=shift)
-        errors = history.standard - first.mean
 
-        table = _fields(history, found, first)
-        table = table[
-            [
-                c.name
-                for c in table
-                if c.name == "mean"
-                or (c.n_unique() > 1 and (c.dtype != pl.String or c.n_unique() <= _MOST_CATEGORIES))
-            ]
-        ]
-        encoder = Encoder.fit(table)
+        rows = np.arange(len(lot))
+        if task == "fill":
+            # Trainees without any result are rare in training, and must not be in the lessons.
+            new = rows[lot % H("COLD", 6) == 0]
+            alone = ability.findings(history.take(rows[:0]), history.take(new))
+            alone["typical"] = found["typical"][new]
+            found = {name: np.concatenate([found[name], alone[name]]) for name in found}
+            rows, shift = np.append(rows, new), np.append(shift, np.zeros(len(new)))
+        first = replace(_first_stage(ability, found), other=shift)
+        errors = history.standard[rows] - first.mean
+        table = _fields(history.attributes[rows], found, first)
+        encoder = Encoder.fit(table[[column.name for column in table if _teaches(column)]])
         fields = encoder.encode(table)
-        held = (lot % 7 == 6) & (options.epochs is None)
-        network = train(
-            options.design(_DESIGN),
-            options.schedule(_SCHEDULE),
-            fields[~held],
-            errors[~held],
-            (fields[held], errors[held]),
-            1 / found["variance"][~held],
-        )
-        final = replace(first, other=shift + network.predict(fields))
-        return (
-            cls(ability, comments, encoder, network),
-            final,
-            history.standard - final.mean,
-            history.points.subject,
-        )
+
+        # A trainee's latest test is the most like the one to come, and counts twice.
+        twice = _is_latest(history)[rows] & (found["all_count"] > 0) & (task == "next")
+        weights = (1 + twice) / found["variance"]
+        held = (lot[rows] % _ONE_HELD_IN == _ONE_HELD_IN - 1) & (options.epochs is None)
+        members = list(spread(partial(_member, options, fields, errors, weights, held), MEMBERS))
+        guesses = np.reshape([member.predict(fields) for member in members], (-1, len(rows)))
+        shares = _shares(guesses[:, held], errors[held], weights[held])
+
+        final = replace(first, other=shift + shares @ guesses)
+        left = errors - shares @ guesses
+        left[~held] *= _optimism(left, errors, held)
+        trials = Trials(final, left, history.points.subject[rows])
+        again = np.append(np.arange(len(rows)), np.flatnonzero(twice))
+        return cls(ability, comments, encoder, members, shares), trials.take(again)
 
     def estimate(self, history: Rows, queries: Rows, joint: bool) -> Estimate:
         found = self.ability.findings(history, queries, joint)
-        first = _estimate(found, comment_shift(self.comments, queries))
-        fields = self.encoder.encode(_fields(queries, found, first))
-        return replace(first, other=first.other + self.network.predict(fields))
+        first = _first_stage(self.ability, found)
+        first = replace(first, other=comment_shift(self.comments, queries))
+        fields = self.encoder.encode(_fields(queries.attributes, found, first))
+        used = zip(self.members, self.shares, strict=True)
+        correction = sum(share * member.predict(fields) for member, share in used if share)
+        return replace(first, other=first.other + correction)
 
 
-def _estimate(found: Findings, other: Floats) -> Estimate:
-    variance = found["variance"] + found.get("unknown", 0)
-    loadings = found.get("loadings", np.empty((len(other), 0), np.float32))
-    return Estimate(
-        found["typical"], found["own"], found["related"], other, variance, found["rough"], loadings
-    )
+def _first_stage(ability: Ability, found: Findings) -> Estimate:
+    own, related = ability.shifts(found)
+    rest = found["variance"], found["roughness"], found["loadings"]
+    return Estimate(found["typical"], own, related, np.zeros(len(own)), *rest)
 
 
-def _fields(rows: Rows, found: Findings, first: Estimate) -> pl.DataFrame:
+def _fields(attributes: pl.DataFrame, found: Findings, first: Estimate) -> pl.DataFrame:
+    """Past scores are given by how far they lie from the forecast."""
+    mean = first.mean
     columns = {
-        name: values for name, values in found.items() if name not in ("loadings", "unknown")
+        name: values - mean if name.endswith("_score") else values
+        for name, values in found.items()
+        if name != "loadings"
     }
-    for name in ("own", "all"):
-        for which in ("best", "worst", "last", "level"):
-            columns[f"{name}_{which}"] = columns[f"{name}_{which}"] - first.mean
-    columns |= {"mean": first.mean, "shift": first.mean - first.typical}
-    return pl.DataFrame(columns).fill_nan(None).hstack(rows.attributes)
+    columns |= {"mean": mean, "shift": mean - first.typical, "comments": first.other}
+    return pl.DataFrame(columns).fill_nan(None).hstack(attributes)
+
+
+def _teaches(column: pl.Series) -> bool:
+    most = _MOST_CATEGORIES if column.dtype == pl.String else len(column)
+    return column.name == "mean" or 1 < column.n_unique() <= most
+
+
+def _is_latest(history: Rows) -> np.ndarray:
+    person, day = history.points.person, history.points.day
+    latest = np.full(person.max() + 1, day.min())
+    np.maximum.at(latest, person, day)
+    return day == latest[person]
+
+
+def _member(
+    options: Options, fields: Fields, errors: Floats, weights: Floats, held: np.ndarray, name: str
+) -> Network | Trees:
+    if name == "trees":
+        return Trees.fit(fields, errors, weights, held, options.seed)
+    design, schedule = options.design(_DESIGN), options.schedule(_SCHEDULE)
+    if not held.any() and options.epochs is None:
+        schedule = replace(schedule, epochs=0)  # too few trainees to tell learning from memory
+    checks = fields[held], errors[held]
+    return train(design, schedule, fields[~held], errors[~held], checks, weights[~held])
+
+
+def _shares(guesses: Floats, errors: Floats, weights: Floats) -> Floats:
+    """Least squares, drawn towards equal shares where held-out rows are few."""
+    prior = 25 * np.eye(len(guesses))
+    even = np.ones(len(guesses)) / max(len(guesses), 1)
+    weighted = guesses * weights
+    shares = np.linalg.solve(weighted @ guesses.T + prior, weighted @ errors + prior @ even)
+    return shares.clip(0, 1) * guesses.any(axis=1) if len(errors) else even
+
+
+def _optimism(after: Floats, before: Floats, held: Indices) -> float:
+    """How much more the members shrank the errors that they saw than those held out."""
+    seen, unseen = (
+        (np.abs(after[r]).sum() + 1e-9) / (np.abs(before[r]).sum() + 1e-9) for r in (~held, held)
+    )
+    return max(unseen / seen, 1.0)

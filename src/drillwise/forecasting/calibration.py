@@ -8,7 +8,7 @@ import polars as pl
 from scipy.special import ndtr, ndtri
 
 from drillwise.forecasting.distribution import KNOTS, Distribution, Floats, Indices
-from drillwise.forecasting.rows import Estimate
+from drillwise.forecasting.rows import Estimate, Trials
 
 _LEVELS = np.array([-1.0, -0.35, 0.35, 1.0])
 """Errors have another shape near a floor or a ceiling, so forecasts are banded by level."""
@@ -30,7 +30,8 @@ class Calibration:
     """(n_families, n_bands, n_knots)"""
 
     @classmethod
-    def fit(cls, estimate: Estimate, errors: Floats, subject: Indices, shared: Indices) -> Self:
+    def fit(cls, trials: Trials, shared: Indices) -> Self:
+        estimate, errors, subject = trials.estimate, trials.errors, trials.subject
         signs, level = _signs(estimate), _level(estimate)
         keys = np.append(np.where(shared, -1, np.arange(len(shared))), len(shared))
         family = np.unique(keys, return_inverse=True)[1]
@@ -97,11 +98,9 @@ def _band(estimate: Estimate) -> Indices:
 
 def _signs(estimate: Estimate) -> Floats:
     """What foretells the size of an error."""
-    level, known = _level(estimate), estimate.roughness > 0
-    roughness = np.log(0.3 + estimate.roughness / np.sqrt(estimate.variance)).clip(max=2)
-    typical = np.clip(estimate.typical, -2.5, 2.5)
-    signs = [np.ones(len(level)), np.log(estimate.variance), level, level**2, typical]
-    return np.column_stack([*signs, known * roughness])
+    level, typical = _level(estimate), np.clip(estimate.typical, -2.5, 2.5)
+    doubts = np.log(estimate.variance), np.log(estimate.roughness)
+    return np.column_stack([np.ones(len(level)), *doubts, level, level**2, typical])
 
 
 def _shape(errors: Floats, prior: Floats) -> Floats:

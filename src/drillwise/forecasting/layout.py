@@ -15,7 +15,9 @@ from drillwise.forecasting.scales import subject_scales
 from drillwise.records import Records, feature_columns, values_on_day
 from drillwise.records.features import ON_THE_DAY
 
+FROM_HISTORY = ("practice", "service", "rest")
 _FAMILY_SIZE = 24
+_YEAR = 365.25
 _ABOUT_SCORING = ("unit", "better", "pass_mark", "minimum", "maximum")
 
 
@@ -33,6 +35,8 @@ class Layout:
     """Results' attributes that seldom change, so a query without one takes the last known."""
     n_families: int
     """How many series each trainee's history is split into, by subject."""
+    seasonal: bool
+    """Whether there are enough years to tell a season from a trend."""
     with_ids: bool
 
     @classmethod
@@ -56,6 +60,7 @@ class Layout:
             categories,
             [name for name in numbers["results"] + categories["results"] if _lasts(results, name)],
             -(-int(np.median(each["subjects"])) // _FAMILY_SIZE) if repeats else 1,
+            bool(np.ptp(results["_time"].to_numpy()) > 2 * _YEAR),
             with_ids,
         )
 
@@ -125,17 +130,23 @@ class Layout:
             for name in self.categories[source]:
                 columns[f"{source}.{name}"] = _disguised(_column(rows, name))
 
-        test_days = np.unique(day_key(past.person, past.day))
-        first = np.searchsorted(test_days, day_key(now.person, EARLIEST))
-        today = day_key(now.person, now.day)
-        n_earlier = np.searchsorted(test_days, today) - first
-        since_first = np.where(n_earlier > 0, today - np.append(test_days, 0)[first], 0)
-        return values_on_day(records, table).with_columns(
-            **columns,
-            time=pl.Series(now.time),
-            practice=pl.Series(np.log1p(n_earlier)),
-            service=pl.Series(np.log1p(since_first / 90)),
-        )
+        columns |= {"time": pl.Series(now.time), **_experience(now, past)}
+        if self.seasonal:
+            columns["season"] = pl.Series(now.time % _YEAR)
+        return values_on_day(records, table).with_columns(**columns)
+
+
+def _experience(now: Points, past: Points) -> dict[str, pl.Series]:
+    """How many earlier test days each row's trainee has, and how long ago the first and last."""
+    test_days, today = np.unique(day_key(past.person, past.day)), day_key(now.person, now.day)
+    first = np.searchsorted(test_days, day_key(now.person, EARLIEST))
+    end = np.searchsorted(test_days, today)
+    since_first = np.where(end > first, today - np.append(test_days, 0)[first], 0)
+    since_last = np.where(end > first, today - np.append(0, test_days)[end], np.nan)
+    values = np.log1p([end - first, since_first / 90, since_last])
+    return {
+        name: pl.Series(v, nan_to_null=True) for name, v in zip(FROM_HISTORY, values, strict=True)
+    }
 
 
 def _codes(values: pl.Series, known: pl.Series) -> Indices:

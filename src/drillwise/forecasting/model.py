@@ -1,8 +1,9 @@
 """One interface for every kind of model: `fit`, then `forecast`."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import partial
+from itertools import starmap
 
 import numpy as np
 import polars as pl
@@ -17,13 +18,10 @@ from drillwise.forecasting.layout import Layout
 from drillwise.forecasting.options import Options, Task
 from drillwise.forecasting.published import Published
 from drillwise.forecasting.rows import Estimate, Rows, last_before
+from drillwise.forecasting.shards import sample, shards
 from drillwise.forecasting.timeline import timed, timed_queries
 from drillwise.records import Records
 from drillwise.workers import spread
-
-MOST_TRAINING_ROWS = 250_000
-"""The default model has no parameter per trainee, so a sample of trainees teaches it as much."""
-ROWS_A_SHARD = 250_000
 
 
 @dataclass(frozen=True)
@@ -47,7 +45,7 @@ class Model:
         queries = timed_queries(records, queries).with_row_index("_row")
         pieces = (
             (part["_row"].to_numpy(), *layout.rows(history, part))
-            for history, part in _shards(records, queries)
+            for history, part in shards(records, queries)
         )
         answers = list(spread(partial(_answer, self.predictor, self.task, joint), pieces))
         order = np.argsort(np.concatenate([answer["row"] for answer in answers]))
@@ -77,22 +75,33 @@ class Model:
 
 
 def fit(records: Records, options: Options | None = None) -> Model:
-    options = options or Options()
+    return _learn(_lesson(records, options or Options()))
+
+
+def fit_each(jobs: Iterable[tuple[Records, Options]]) -> Iterator[Model]:
+    """Many fits, side by side where there is a cluster."""
+    return spread(_learn, starmap(_lesson, jobs))
+
+
+def _lesson(records: Records, options: Options) -> tuple[Options, Layout, Rows]:
     if records.usable.is_empty():
         raise InputError("There is no measured result to learn from.")
-    records = timed(records)
-    published = options.kind != "default"
-    sample = records if published or options.epochs else _sample(records, options.seed)
-    layout = Layout.fit(records, sample, options.task, with_ids=published)
-    history, _ = layout.rows(sample)
+    records, published = timed(records), options.kind != "default"
+    taught = records if published or options.epochs else sample(records, options.seed)
+    layout = Layout.fit(records, taught, options.task, with_ids=published)
+    return options, layout, layout.rows(taught)[0]
+
+
+def _learn(lesson: tuple[Options, Layout, Rows]) -> Model:
+    options, layout, history = lesson
+    predictor: Blend | Published
     # Batches of small matrices gain nothing from BLAS's threads, which spin while they wait.
     with threadpool_limits(1, "blas"):
-        predictor, *errors = (
-            Published.fit(options, history)
-            if published
-            else Blend.fit(options, layout.task, history)
-        )
-    calibration = Calibration.fit(*errors, layout.scales["shared"].to_numpy())
+        if options.kind == "default":
+            predictor, trials = Blend.fit(options, layout.task, history)
+        else:
+            predictor, trials = Published.fit(options, history)
+        calibration = Calibration.fit(trials, layout.scales["shared"].to_numpy())
     return Model(options, layout, predictor, calibration)
 
 
@@ -106,41 +115,6 @@ def _answer(
     with threadpool_limits(1, "blas"):
         estimate = predictor.estimate(history, queries, joint)
     return {"row": row, "subject": asked.subject, "no_history": no_history, **vars(estimate)}
-
-
-def _sample(records: Records, seed: int) -> Records:
-    if records.results.height <= MOST_TRAINING_ROWS:
-        return records
-    sizes = records.results["trainee"].value_counts().sort("trainee")
-    before = pl.col("count").cum_sum() - pl.col("count")
-    chosen = sizes.sample(fraction=1, shuffle=True, seed=seed).filter(before < MOST_TRAINING_ROWS)
-    return _only(records, chosen)
-
-
-def _only(records: Records, people: pl.DataFrame) -> Records:
-    def theirs(table: pl.DataFrame) -> pl.DataFrame:
-        return table.filter(pl.col("trainee").is_in(people["trainee"].implode()))
-
-    return replace(records, trainees=theirs(records.trainees), results=theirs(records.results))
-
-
-def _shards(records: Records, queries: pl.DataFrame) -> Iterator[tuple[Records, pl.DataFrame]]:
-    """Whole trainees, with their history and queries, few enough at a time to bound memory."""
-    records = _only(records, queries)
-    tables = records.trainees, records.results, queries
-    n_shards = 1 + (records.results.height + queries.height) // ROWS_A_SHARD
-    places = [
-        table.select(shard=pl.col("trainee").hash() % n_shards)
-        .with_row_index()
-        .partition_by("shard", as_dict=True)
-        for table in tables
-    ]
-    for shard in places[2] or [(0,)]:
-        trainees, results, asked = (
-            table[place[shard]["index"]] if shard in place else table.clear()
-            for table, place in zip(tables, places, strict=True)
-        )
-        yield replace(records, trainees=trainees, results=results), asked
 
 
 def _refuse_unknown_subjects(queries: pl.DataFrame, layout: Layout) -> None:

@@ -18,14 +18,16 @@ import safetensors.numpy
 from drillwise.errors import InputError
 from drillwise.files import atomic_file
 from drillwise.forecasting.ability import Ability
+from drillwise.forecasting.ability.covariance import Covariance
+from drillwise.forecasting.ability.tastes import Tastes
+from drillwise.forecasting.ability.typical import Grouping, Typical
 from drillwise.forecasting.blend import Blend
 from drillwise.forecasting.calibration import Calibration
-from drillwise.forecasting.covariance import Covariance
 from drillwise.forecasting.layout import Layout
 from drillwise.forecasting.model import Model
 from drillwise.forecasting.options import Options
 from drillwise.forecasting.published import Published
-from drillwise.forecasting.typical import Grouping, Typical
+from drillwise.forecasting.trees import Trees
 from drillwise.networks import Design, Encoder, Network
 
 FORMAT = 1
@@ -33,7 +35,8 @@ _CLASSES: dict[str, Any] = {
     cls.__name__: cls
     for cls in (
         *(Model, Options, Layout, Calibration, Published, Blend),
-        *(Ability, Typical, Grouping, Covariance, Design, Encoder, Network),
+        *(Ability, Typical, Grouping, Covariance, Tastes),
+        *(Trees, Design, Encoder, Network),
     )
 }
 

@@ -5,9 +5,10 @@ from typing import Self
 
 import numpy as np
 
-from drillwise.forecasting.distribution import Floats, Indices
+from drillwise.forecasting.distribution import Floats
+from drillwise.forecasting.layout import FROM_HISTORY
 from drillwise.forecasting.options import Options
-from drillwise.forecasting.rows import Estimate, Rows
+from drillwise.forecasting.rows import Estimate, Rows, Trials
 from drillwise.networks import Design, Encoder, Network, Schedule
 from drillwise.networks.training import train
 
@@ -20,11 +21,10 @@ class Published:
     network: Network
 
     @classmethod
-    def fit(cls, options: Options, history: Rows) -> tuple[Self, Estimate, Floats, Indices]:
-        """The model, and for calibration its estimates, errors and subjects."""
-        table = history.attributes.drop("practice", "service")
+    def fit(cls, options: Options, history: Rows) -> tuple[Self, Trials]:
+        table = history.attributes.drop(FROM_HISTORY)
         table = table[[c.name for c in table if c.name == "subject" or c.n_unique() > 1]]
-        encoder = Encoder.fit(table)
+        encoder = Encoder.fit(table, n_knots=6)
         fields, scores = encoder.encode(table), history.standard
         lot = np.random.default_rng(options.seed).permutation(len(scores))
         held = (lot < int(_HELD_OUT_SHARE * len(scores))) & (options.epochs is None)
@@ -38,11 +38,11 @@ class Published:
         if held.any():
             estimate = _estimate(network.predict(fields[held]))
             errors = scores[held] - estimate.mean
-            return cls(encoder, network), estimate, errors, history.points.subject[held]
+            return cls(encoder, network), Trials(estimate, errors, history.points.subject[held])
         # Errors on rows that it has memorised would flatter a network. Those of a plain rule,
         # the mean of the trainee's other results, stand in.
         rule = _mean_of_others(history)
-        return cls(encoder, network), _estimate(rule), scores - rule, history.points.subject
+        return cls(encoder, network), Trials(_estimate(rule), scores - rule, history.points.subject)
 
     def estimate(self, history: Rows, queries: Rows, joint: bool) -> Estimate:
         return _estimate(self.network.predict(self.encoder.encode(queries.attributes)))
@@ -50,7 +50,9 @@ class Published:
 
 def _estimate(mean: Floats) -> Estimate:
     none = np.zeros(len(mean))
-    return Estimate(none, none, none, mean, none + 1, none, np.empty((len(mean), 0), np.float32))
+    return Estimate(
+        none, none, none, mean, none + 1, none + 1, np.empty((len(mean), 0), np.float32)
+    )
 
 
 def _mean_of_others(history: Rows) -> Floats:

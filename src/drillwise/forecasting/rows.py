@@ -12,6 +12,9 @@ from drillwise.forecasting.distribution import Floats, Indices
 EARLIEST = -(1 << 23)
 """A day before all others."""
 
+Findings = dict[str, Floats]
+"""Named numbers for each row."""
+
 
 @dataclass(frozen=True)
 class Points:
@@ -44,6 +47,10 @@ class Rows:
     comment_grams: sparse.csr_array
     """(n_comments, n_hashes)"""
 
+    def take(self, rows: Indices) -> "Rows":
+        taken = self.points[rows], self.attributes[rows], self.standard[rows]
+        return Rows(*taken, self.earlier_comments[rows], self.comment_grams)
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -55,12 +62,25 @@ class Estimate:
     other: Floats
     variance: Floats
     roughness: Floats
-    """How uneven the results behind a forecast are; 0 without any."""
+    """How uneven the results behind a forecast are; 1 is usual."""
     loadings: Floats
 
     @property
     def mean(self) -> Floats:
         return self.typical + self.own_results + self.related_subjects + self.other
+
+
+@dataclass(frozen=True)
+class Trials:
+    """A model's estimates for rows that it had not seen, and how far off they were."""
+
+    estimate: Estimate
+    errors: Floats
+    subject: Indices
+
+    def take(self, rows: Indices) -> "Trials":
+        estimate = Estimate(**{name: values[rows] for name, values in vars(self.estimate).items()})
+        return Trials(estimate, self.errors[rows], self.subject[rows])
 
 
 def day_key(owner: Indices, day: Indices | int) -> Indices:

@@ -8,8 +8,8 @@ from drillwise.errors import InputError
 from drillwise.forecasting import model_file
 from drillwise.forecasting.forecasts import REASONS
 from drillwise.forecasting.model import Model
-from drillwise.jobs.inputs import Source, Table, load, load_queries
-from drillwise.jobs.standard import with_standard
+from drillwise.jobs.inputs import Source, Table, load_queries
+from drillwise.jobs.standard import load_beside, with_standard
 from drillwise.language import speaking
 from drillwise.reports.csv_files import write_csv
 from drillwise.settings import Settings
@@ -31,7 +31,7 @@ def predict(
     trained = model if isinstance(model, Model) else model_file.load(Path(model))
     if out is not None and not _is_replaceable(Path(out)):
         raise InputError("{path} exists and is not a forecast. Choose another name.", path=out)
-    inputs, rules = with_standard(load(source, settings), standard)
+    inputs, rules = with_standard(load_beside(source, standard, settings), standard)
     with speaking(inputs.language):
         forecasts = trained.forecast(inputs.records, load_queries(queries, inputs), joint=False)
     p_pass = pl.lit(None, pl.Float64)

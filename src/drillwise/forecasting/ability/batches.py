@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from drillwise.forecasting.distribution import Indices
+from drillwise.forecasting.distribution import Floats, Indices
 
 Mask = NDArray[np.bool_]
 
@@ -40,3 +40,8 @@ def padded(starts: Indices, lengths: Indices) -> tuple[Indices, Mask]:
     offsets = np.arange(max(lengths.max(), 1))
     real = offsets < lengths[:, None]
     return np.where(real, starts[:, None] + offsets, 0), real
+
+
+def transposed(matrices: Floats) -> Floats:
+    """A copy, since NumPy multiplies batches of transposed views slowly."""
+    return np.ascontiguousarray(matrices.mT)

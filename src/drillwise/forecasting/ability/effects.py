@@ -10,9 +10,8 @@ import numpy as np
 from scipy import sparse
 
 from drillwise.forecasting.distribution import Floats, Indices
-from drillwise.forecasting.covariance import H
 
-_PRIOR_WEIGHT = H("NU", 1.0)
+_PRIOR_WEIGHT = 1.0
 
 
 @dataclass(frozen=True)
@@ -37,16 +36,39 @@ class Term:
         width = self.values.shape[1]
         return (self.matrix().T @ (within @ self.values)).reshape(self.n_levels, width, width)
 
+    def evidence(self, surprises: Floats, person: Indices) -> float:
+        """In standard errors: how far different trainees at one level are surprised alike."""
+        known = self.level >= 0
+        visits, visit = np.unique(self.level[known] << 32 | person[known], return_inverse=True)
+        agreement = chance = 0.0
+        for values in self.values[known].T:
+            scores = np.bincount(visit, values * surprises[known])
+            sums, squares, fourths = (
+                np.bincount(visits >> 32, p)
+                for p in (scores, scores * scores, np.square(scores * scores))
+            )
+            agreement += (sums**2 - squares).sum()
+            chance += 2 * (squares**2 - fourths).sum()
+        return agreement / np.sqrt(max(chance, 0) + 1e-9)
+
 
 class Effects:
-    def __init__(self, terms: list[Term], variances: list[Floats], fold: Indices) -> None:
-        self.terms, self.variances = terms, list(variances)
-        self._shapes = [variance / variance.sum() for variance in variances]
-        self._design = sparse.hstack([term.matrix() for term in terms], format="csr")
-        self._ends = np.cumsum([term.n_levels * term.values.shape[1] for term in terms])
+    def __init__(self, fold: Indices) -> None:
+        self.terms: list[Term] = []
+        self.variances: list[Floats] = []
+        self._shapes: list[Floats] = []
         self._fold = fold
         self._used = (fold[:, None] != np.arange(-1, fold.max() + 1)).astype(np.float32)
-        self._solution = np.zeros((self._ends[-1], self._used.shape[1]), np.float32)
+        self._design = sparse.csr_array((len(fold), 0), dtype=np.float32)
+        self._solution = np.zeros((0, self._used.shape[1]), np.float32)
+
+    def add(self, terms: list[Term], variances: list[Floats]) -> None:
+        self.terms += terms
+        self.variances += variances
+        self._shapes += [variance / variance.sum() for variance in variances]
+        self._design = sparse.hstack([self._design, *map(Term.matrix, terms)], format="csr")
+        n_new = self._design.shape[1] - len(self._solution)
+        self._solution = np.pad(self._solution, [(0, n_new), (0, 0)])
 
     @property
     def values(self) -> list[Floats]:
@@ -86,7 +108,7 @@ class Effects:
         misfit = targets[:, None].astype(np.float32) - self._design @ self._solution
         slope = pulled_back(misfit) - penalty * self._solution
         direction, last = np.zeros_like(slope), np.float32(1)
-        for _ in range(H("CG", 10)):
+        for _ in range(10):
             blocks = zip(posteriors, self._blocks(slope), strict=True)
             eased = np.concatenate(
                 [
@@ -102,7 +124,8 @@ class Effects:
             slope -= step * bent
 
     def _blocks(self, stacked: Floats) -> list[Floats]:
-        parts = zip(self.terms, np.split(stacked, self._ends[:-1]), strict=True)
+        ends = np.cumsum([term.n_levels * term.values.shape[1] for term in self.terms])
+        parts = zip(self.terms, np.split(stacked, ends[:-1]), strict=True)
         return [
             part.reshape(term.n_levels, term.values.shape[1], stacked.shape[1])
             for term, part in parts

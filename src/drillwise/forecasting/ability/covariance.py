@@ -4,29 +4,29 @@ The covariance of results in subjects s and s', a time Δt apart, is
 
     stable[s,s'] + Σ drifting[s,s'] · exp(−|Δt|/ℓ) + same_day[s,s'] · [same day] + noise[s]
 
-with a slow and a fast drift, and each matrix low rank plus diagonal.
+with each matrix low rank plus diagonal. Results with a time of day get a second, faster drift.
 """
 
+import os
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from scipy import sparse
 
-from drillwise.forecasting.batches import Mask, padded, runs, similar
+from drillwise.forecasting.ability.batches import Mask, padded, runs, similar, transposed
 from drillwise.forecasting.distribution import Floats, Indices
 from drillwise.forecasting.rows import Points
 
-import os
-
 H = lambda k, d: type(d)(os.environ.get(k, d))
-_LONGEST_RUN = H("RUN", 40)
-_PAIRS_A_STEP = H("PAIRS", 30_000)
-_RANK = H("RANK", 4)
-_OWN_PARAMETERS_FROM = H("OWN", 200)
+_LONGEST_RUN = 40
+_PAIRS_A_STEP = 30_000
+_N_STEPS = 150
+_RANK = 4
+_OWN_PARAMETERS_FROM = 200
 _ALWAYS_OWN = 24
-_LOADING_PRIOR_SD = H("LSD", 0.2)
-_LOG_PRIOR_SD = H("DSD", 0.7)
+_LOADING_PRIOR_SD = 0.2
+_LOG_PRIOR_SD = 0.7
 _JITTER = 1e-4
 
 
@@ -43,18 +43,16 @@ class Covariance:
     """ℓ of each drift, in days; empty where nobody was tested on two days."""
 
     @classmethod
-    def initial(cls, points: Points, rng: np.random.Generator) -> Self:
+    def initial(cls, points: Points, random: np.random.Generator) -> Self:
         counts = np.append(np.bincount(points.subject), 0)
         few = np.count_nonzero(counts) <= _ALWAYS_OWN
         own = counts >= (1 if few else _OWN_PARAMETERS_FROM)
-        gaps = np.diff(points.time)[(np.diff(points.series) == 0) & (np.diff(points.day) > 0)]
-        spans = (
-            np.median(gaps) * np.array([H("S1", 10.0), H("S2", 1.0)][: H("ND", 2)])
-            if len(gaps)
-            else np.empty(0)
-        )
-        shares = np.array([0.5, *[0.3, 0.1][: len(spans)], 0.1] if len(gaps) else [1.0])
-        loadings = rng.normal(0, 0.1, (len(shares), own.sum() + 1, _RANK))
+        gaps = np.diff(points.time)[np.diff(points.series) == 0]
+        overnight = np.diff(points.day)[np.diff(points.series) == 0] > 0
+        sorts = gaps[overnight], gaps[~overnight & (gaps > 0)]
+        spans = [5 * np.median(sort) for sort in sorts if len(sort)]
+        shares = np.array([0.5, *[0.3, 0.1][: len(spans)], 0.1] if spans else [1.0])
+        loadings = random.normal(0, 0.1, (len(shares), own.sum() + 1, _RANK))
         loadings[..., 0] = 0.55
         return cls(
             kind=np.cumsum(own) * own,
@@ -99,22 +97,20 @@ class Covariance:
         columns = np.arange(ends[-1]) + np.repeat(first_column, row_lengths)
         return sparse.csr_array((values, columns, np.append(0, ends)))
 
-    def fitted(
-        self, points: Points, residuals: Floats, n_steps: int, rng: np.random.Generator
-    ) -> Self:
+    def fitted(self, points: Points, residuals: Floats, random: np.random.Generator) -> Self:
         """Adam on the log posterior, over batches of trainees."""
         starts, lengths = runs(points.series, _LONGEST_RUN)
-        order = rng.permutation(len(starts))
+        order = random.permutation(len(starts))
         starts, lengths = starts[order], lengths[order]
         batches = list(similar(lengths, budget=_PAIRS_A_STEP))
         values = {name: getattr(self, name).copy() for name in _FITTED}
         current = replace(self, **values)
         moments = {name: np.zeros((2, *value.shape), np.float32) for name, value in values.items()}
-        epochs = [rng.permutation(len(batches)) for _ in range(-(-n_steps // len(batches)))]
-        for step, number in enumerate(np.concatenate(epochs)[:n_steps], start=1):
+        epochs = [random.permutation(len(batches)) for _ in range(-(-_N_STEPS // len(batches)))]
+        for step, number in enumerate(np.concatenate(epochs)[:_N_STEPS], start=1):
             rows, real = padded(starts[batches[number]], lengths[batches[number]])
             slopes = current.slopes(points[rows], residuals[rows] * real, real)
-            rate = min(step / 5, 1.0, 1.5 * (1 - step / (n_steps + 1)))
+            rate = min(step / 5, 1.0, 1.5 * (1 - step / (_N_STEPS + 1)))
             for name, (pace, pull) in _FITTED.items():
                 slope = slopes[name] + pull(values[name]) / len(batches)
                 mean, square = moments[name]
@@ -167,7 +163,7 @@ class _Pairs:
         matrices = zip(covariance.loadings, np.exp(covariance.log_own), self.closeness, strict=True)
         self.parts = [
             (
-                loadings[kind_a] @ np.ascontiguousarray(loadings[kind_b].mT)
+                loadings[kind_a] @ transposed(loadings[kind_b])
                 + own[kind_a][..., None] * self.same_subject
             )
             * closeness
@@ -191,9 +187,9 @@ def _pull_logs(logs: Floats) -> Floats:
 
 
 _FITTED = {
-    "loadings": (H("LR", 0.03), _pull_loadings),
-    "log_own": (H("LR2", 0.12), _pull_logs),
-    "log_noise": (H("LR2", 0.12), _pull_logs),
-    "log_spans": (H("LR2", 0.12), np.zeros_like),
+    "loadings": (0.03, _pull_loadings),
+    "log_own": (0.12, _pull_logs),
+    "log_noise": (0.12, _pull_logs),
+    "log_spans": (0.12, np.zeros_like),
 }
 """Each parameter's step size, and the gradient of its prior: subjects are drawn together."""

@@ -1,0 +1,114 @@
+"""What a trainee's other results say about one result, by Gaussian conditioning.
+
+For `next` a forecast sees the results of earlier days; for `fill`, all but the row itself.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from drillwise.forecasting.ability.batches import Mask, padded, runs, similar, transposed
+from drillwise.forecasting.ability.covariance import Covariance
+from drillwise.forecasting.ability.summaries import View, loadings_of, summaries
+from drillwise.forecasting.distribution import Floats, Indices
+from drillwise.forecasting.options import Task
+from drillwise.forecasting.rows import Findings, Points, day_key
+
+WINDOW = 128
+"""The most results that one forecast sees, so that time is linear in a history's length."""
+_STRIDE = WINDOW // 2
+_PAIRS_AT_ONCE = 100_000
+
+
+def condition(
+    covariance: Covariance,
+    task: Task,
+    past: Points,
+    residuals: Floats,
+    scores: Floats,
+    queries: Points | None = None,
+    joint: bool = False,
+) -> Findings:
+    """Findings for each query, or without queries for each past row."""
+    asked = past if queries is None else queries
+    if len(asked) == 0:
+        nobody = Points(*np.zeros((5, 1), int))
+        return {
+            k: v[:0]
+            for k, v in condition(covariance, task, past, residuals, scores, nobody).items()
+        }
+    answers: Findings = {}
+    # Padding points at row 0, which must exist even where nobody has a history.
+    known = past if len(past) else asked
+    residuals, scores = (np.append(v, 0).astype(np.float32) for v in (residuals, scores))
+    for rows, real, targets, wanted in _windows(task, past, asked):
+        then, now = known[rows], asked[targets]
+        visible = real[:, None, :] & wanted[:, :, None]
+        among = covariance.among(then, real)
+        loadings = np.empty((*targets.shape, 0), np.float32)
+        if task == "fill" and queries is None:
+            view = _all_but(among, residuals[rows], visible, (targets - rows[:, :1]) * wanted)
+        else:
+            if task == "next":
+                visible &= then.day[:, None, :] < now.day[:, :, None]
+            between = covariance.between(now, then)
+            view = _the_first(among, residuals[rows], visible, between, covariance.variance(now))
+            if joint:
+                left = covariance.between(now, now) - view.weights @ between.mT
+                loadings = loadings_of(left, view.variance, wanted)
+        found = summaries(view, then, now, residuals[rows], scores[rows]) | {"loadings": loadings}
+        places = targets[wanted]
+        for name, values in found.items():
+            if name not in answers:
+                answers[name] = np.empty((len(asked), *values.shape[2:]), np.float32)
+            answers[name][places] = values[wanted]
+    return answers
+
+
+def _the_first(
+    among: Floats, residuals: Floats, visible: Mask, between: Floats, prior_variance: Floats
+) -> View:
+    """Each query sees a window's first rows, whose Cholesky factor is a corner of the whole's."""
+    whiten = np.linalg.inv(np.linalg.cholesky(among))
+    seen = visible.astype(np.float32)
+    reach = between @ transposed(whiten) * seen
+    pulls = ((whiten @ residuals[..., None]).mT * seen) @ whiten
+    variance = np.maximum(prior_variance - np.vecdot(reach, reach), 1e-4)
+    return View(visible, reach @ whiten * seen, variance, pulls, sharpness=seen @ whiten**2)
+
+
+def _all_but(among: Floats, residuals: Floats, visible: Mask, itself: Indices) -> View:
+    """Each row sees all the others, by taking it out of the inverse."""
+    precision = np.linalg.inv(among)
+    alpha, diagonal = (precision @ residuals[..., None])[..., 0], np.diagonal(precision, 0, 1, 2)
+    window = np.arange(len(among))[:, None]
+    visible = visible & (itself[..., None] != np.arange(among.shape[1]))
+    variance = 1 / diagonal[window, itself]
+    weights = -precision[window, itself] * variance[..., None] * visible
+    pulls = alpha[:, None, :] + weights * alpha[window, itself][..., None]
+    sharpness = diagonal[:, None, :] + weights * precision[window, itself]
+    return View(visible, weights, variance, pulls, sharpness)
+
+
+def _windows(
+    task: Task, past: Points, asked: Points
+) -> Iterator[tuple[Indices, Mask, Indices, Mask]]:
+    """Padded batches of windows of history, each with the queries that it answers."""
+    start, end = (np.searchsorted(past.series, asked.series, side) for side in ("left", "right"))
+    if task == "next":
+        place = np.searchsorted(day_key(past.series, past.day), day_key(asked.series, asked.day))
+        skipped = np.maximum(-(-(place - start - WINDOW) // _STRIDE) * _STRIDE, 0)
+    else:
+        times = [day_key(points.series, 0) + points.time for points in (past, asked)]
+        place = np.arange(len(past)) if asked is past else np.searchsorted(times[0], times[1])
+        skipped = (place - start - _STRIDE // 2) // _STRIDE * _STRIDE
+        skipped = np.clip(skipped, 0, np.maximum(end - start - WINDOW, 0))
+    length = np.minimum(end - start - skipped, WINDOW)
+    # A trainee without history has an empty window of their own.
+    start = np.where(length > 0, start + skipped, -1 - asked.series)
+    order = np.argsort(start, kind="stable")
+    first, count = runs(start[order], WINDOW)
+    start, length = start[order[first]], length[order[first]]
+    for batch in similar(length, count, budget=_PAIRS_AT_ONCE):
+        places, wanted = padded(first[batch], count[batch])
+        yield *padded(start[batch], length[batch]), order[places], wanted

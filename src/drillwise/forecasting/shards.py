@@ -1,0 +1,42 @@
+"""Parts of the records, by whole trainees."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import polars as pl
+
+from drillwise.records import Records
+
+MOST_TRAINING_ROWS = 250_000
+"""The default model has no parameter per trainee, so a sample of trainees teaches it as much."""
+ROWS_A_SHARD = 200_000
+
+
+def sample(records: Records, seed: int) -> Records:
+    if records.results.height <= MOST_TRAINING_ROWS:
+        return records
+    sizes = records.usable["trainee"].value_counts().sort("trainee")
+    before = pl.col("count").cum_sum() - pl.col("count")
+    chosen = sizes.sample(fraction=1, shuffle=True, seed=seed).filter(before < MOST_TRAINING_ROWS)
+    theirs = pl.col("trainee").is_in(chosen["trainee"].implode())
+    trainees, results = records.trainees.filter(theirs), records.results.filter(theirs)
+    return replace(records, trainees=trainees, results=results)
+
+
+def shards(records: Records, queries: pl.DataFrame) -> Iterator[tuple[Records, pl.DataFrame]]:
+    """Queries with their trainees' history, few enough at a time to bound memory."""
+    asked = pl.col("trainee").is_in(queries["trainee"].unique().implode())
+    n_shards = 1 + (records.results.select(asked.sum()).item() + queries.height) // ROWS_A_SHARD
+    tables = records.trainees, records.results, queries
+    places = [
+        table.select(
+            pl.row_index(), shard=pl.when(asked).then(pl.col("trainee").hash() % n_shards)
+        ).partition_by("shard", as_dict=True)
+        for table in tables
+    ]
+    for shard in places[-1] or [(0,)]:
+        trainees, results, part = (
+            table[place[shard]["index"]] if shard in place else table.clear()
+            for table, place in zip(tables, places, strict=True)
+        )
+        yield replace(records, trainees=trainees, results=results), part
