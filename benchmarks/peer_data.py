@@ -79,7 +79,14 @@ def history_features(data):
     "next" those are the results of earlier days, and for "fill" all but the row itself."""
     z = pl.col("z")
     rows = data.rows.select("trainee", "subject", "time", "z").with_row_index()
-    rows = rows.with_columns(usual=(z.sum() / (z.count() + 5)).over("subject"))
+    # A rare subject's mean would give a row's own score away, so it comes from other folds.
+    fold = pl.col("index").shuffle(0) % 10
+    rows = rows.with_columns(fold=pl.when(z.is_not_null()).then(fold))
+    total, n = (x.over("subject") - x.over("subject", "fold") for x in (z.sum(), z.count()))
+    many = data.size("subject") > MOST_SUBJECTS_AS_FEATURES
+    rows = rows.with_columns(
+        usual=total / (n + 5) if many else z.mean().over("subject").fill_null(0)
+    )
     rows = rows.with_columns(z=z - pl.col("usual"))
     features = [rows.select("usual", n_results=z.count().over("subject"))]
     if "trainee" not in data.categories:
@@ -88,7 +95,7 @@ def history_features(data):
         _summaries(rows, ["trainee", "subject"], data.task, "own"),
         _summaries(rows, ["trainee"], data.task, "all"),
     ]
-    if data.size("subject") > MOST_SUBJECTS_AS_FEATURES:
+    if many:
         return pl.concat(features, how="horizontal")
     for subject in range(data.size("subject")):
         only = rows.with_columns(pl.when(subject=subject).then(z))

@@ -62,12 +62,12 @@ def myfm(data):
         return sparse.csr_matrix((np.ones(len(codes)), codes, np.arange(len(codes) + 1)))
 
     fields = [one_hot(data.rows[name].to_numpy()) for name in data.categories]
-    for name in data.numbers:
-        values = data.standard(name)
-        fields.append(sparse.csr_matrix(values[:, None]))
-        if data.rows[name].n_unique() > 2:
-            edges = np.unique(np.quantile(values, np.linspace(0, 1, 21)))
-            fields.append(one_hot(np.searchsorted(edges, values)))
+    flags = [name for name in data.numbers if {*data.rows[name].unique()} == {0, 1}]
+    if flags:
+        fields.append(sparse.csr_matrix(data.rows[flags].to_numpy(), dtype=float))
+    for values in (data.standard(name) for name in data.numbers if name not in flags):
+        edges = np.unique(np.quantile(values, np.linspace(0, 1, 21)))
+        fields += [sparse.csr_matrix(values[:, None]), one_hot(np.searchsorted(edges, values))]
     sets = []
     if data.size("subject") > MOST_SUBJECTS_AS_FEATURES:
         fields.append(one_hot(data.rows["time"].floor().rank("dense").to_numpy()))
