@@ -15,6 +15,7 @@ from drillwise.cli import app
 from drillwise.errors import InputError
 from drillwise.jobs import run as job
 from drillwise.progress import watching
+from drillwise.reports import gathering
 from drillwise.reports.briefing import Briefing
 from drillwise.simulation import simulate
 
@@ -114,9 +115,28 @@ def test_bare_results_say_what_is_lacking(tmp_path):
     for advice in ("pass_mark column", "date column", "unit column", "examiner column"):
         assert advice in page
     assert "Nobody has two tests" in page
+    assert "too few results to check the forecast" in page
     assert "the 1 of 3 trainees" in page
     assert not re.search(r"\b(None|nan)\b", page.split("</style>")[1])
     assert not (tmp_path / "tables" / "points.csv").exists()
+
+
+@pytest.mark.parametrize(
+    ("known", "said"),
+    [({"age": 20}, "For 4 of them, the standard also asks"), ({}, "The standard can judge nobody")],
+)
+def test_a_standard_that_fits_badly_is_not_passed_over(tmp_path, known, said):
+    people = pl.DataFrame({"trainee": [*"abcd"], "sex": "M", **known})
+    results = people.select("trainee", subject=pl.lit("Deadlift"), score=pl.int_range(200, 280, 20))
+    drillwise.run({"results": results, "trainees": people}, tmp_path, standard="us-aft-2025")
+    assert said in text(tmp_path / "report.html")
+
+
+def test_a_large_academy_is_sampled_for_the_track_record(done, folder, monkeypatch):
+    monkeypatch.setattr(gathering, "MOST_FOR_TRACK", 360)
+    briefing = drillwise.run(folder, model=done.planned.model).briefing
+    assert briefing.track_sampled and not done.briefing.track_sampled
+    assert briefing.track["n"][0] == pytest.approx(24 * 5, abs=10)
 
 
 def test_many_subjects_are_cut_to_a_page(tmp_path):

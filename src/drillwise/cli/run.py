@@ -38,13 +38,13 @@ def run(
 
 
 def print_answer(briefing: "Briefing", out: Path) -> None:
-    from drillwise.reports.answer import details, headline
+    from drillwise.reports.answer import cautions, details, headline
     from drillwise.reports.pages import REPORT
 
     with speaking(briefing.language):
         if briefing.simulated:
             print(_("Simulated data: these trainees and their results are made up."))
-        print(headline(briefing), *details(briefing), sep="\n")
+        print(headline(briefing), *details(briefing), *cautions(briefing), sep="\n")
         if n_problems := briefing.problems.height:
             print(_("Things to check in the input: {n}. The report lists them.", n=n_problems))
         print(_("Open {path}", path=(out / REPORT).resolve()))

@@ -6,6 +6,9 @@ from drillwise.language import _
 from drillwise.reports.briefing import Briefing
 from drillwise.reports.wording import listing, number
 
+FEWEST_TO_TRUST = 30
+LEAST_COVERAGE = 0.75
+
 
 def headline(briefing: Briefing) -> str:
     totals = briefing.totals
@@ -50,6 +53,24 @@ def details(briefing: Briefing) -> list[str]:
         )
     if n_unjudged := totals["trainees"] - totals["judged"]:
         lines.append(_("The standard cannot judge {n} more.", n=number(n_unjudged)))
+    return lines
+
+
+def cautions(briefing: Briefing) -> list[str]:
+    """What must be read with the answer."""
+    lines = []
+    if briefing.n_partly_judged:
+        partly = _(
+            "For {n} of them, the standard also asks for subjects with no results here. Their "
+            "chances cover only the rest.",
+            n=number(briefing.n_partly_judged),
+        )
+        lines.append(partly)
+    record = briefing.track.row(0, named=True) if briefing.track_split else {"n": 0}
+    if record["n"] < FEWEST_TO_TRUST:
+        lines.append(_("Treat this with care: there are too few results to check the forecast."))
+    elif record["mae"] >= record["last_mae"] or record["coverage"] < LEAST_COVERAGE:
+        lines.append(_("Treat this with care: the forecast did poorly when tried on past results."))
     return lines
 
 

@@ -35,6 +35,8 @@ class Briefing:
     n_results: int
     places: int | None
     """Remedial places, if the user has set them."""
+    n_partly_judged: int
+    """Trainees whose chance leaves out something that the standard asks for."""
     n_compared: int
     n_by_chance: float
     """Trainees who were checked for a decline, and how many would be flagged by chance alone."""

@@ -40,6 +40,7 @@ def gather(
     report_progress(later("Looking back over the results"))
     declines = findings.declines(records, model)
     register = _register(records, grades, outlook, plan, places)
+    scorer = outlook.prospects.scorer
     order = register.select("trainee")
     planned = plan.rows.select("hours", "group", "predicted_after", "p_pass_after", "gain_is")
     forecasts = outlook.rows.hstack(planned).with_columns(pl.col("date").dt.date())
@@ -51,6 +52,7 @@ def gather(
         next_test=outlook.date,
         n_results=records.usable.height,
         places=places,
+        n_partly_judged=int((scorer.judged & ~scorer.complete).sum()) if scorer else 0,
         n_compared=declines.n_checked,
         n_by_chance=declines.n_by_chance,
         track_split=track.split if track else None,

@@ -54,6 +54,7 @@ def context(briefing: Briefing) -> dict[str, Any]:
         "scores": scores,
         "headline": answer.headline(briefing),
         "details": answer.details(briefing),
+        "cautions": answer.cautions(briefing),
         "basis": answer.basis_of_gains(briefing),
         "handout": lambda trainee, **limit: handout(briefing, scores, trainee, **limit),
         "trainee_url": lambda row: f"{quote(row['page'])}#t-{quote(row['trainee'], safe='')}",

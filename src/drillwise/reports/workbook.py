@@ -47,6 +47,7 @@ def _notes(briefing: Briefing) -> Iterator[str]:
     if briefing.simulated:
         yield _("Simulated data: these trainees and their results are made up.")
     yield from answer.details(briefing)
+    yield from answer.cautions(briefing)
     yield ""
     yield _("The register ends with each trainee's latest result in each subject.")
     yield _(
