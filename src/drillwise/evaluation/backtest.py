@@ -7,7 +7,7 @@ import polars as pl
 
 from drillwise.evaluation import metrics
 from drillwise.evaluation.splits import Split, SplitName, without_outcomes
-from drillwise.forecasting.model import Model, fit
+from drillwise.forecasting.model import Model, fit_each
 from drillwise.forecasting.options import Options
 from drillwise.forecasting.timeline import timed, timed_queries
 from drillwise.records import Records
@@ -33,8 +33,10 @@ class Backtest:
 
 
 def trained(trials: Sequence[tuple[Split, Options]]) -> Iterator[Model]:
-    for split, options in trials:
-        yield fit(split.known, options.model_copy(update={"task": split.task}))
+    """A model for each split's task, side by side where there is a cluster."""
+    return fit_each(
+        (split.known, options.model_copy(update={"task": split.task})) for split, options in trials
+    )
 
 
 def backtest(model: Model, split: Split) -> Backtest:
