@@ -49,7 +49,8 @@ def time_workbooks(n_trainees, scratch, repeats):
             command = [sys.executable, "-m", "drillwise", job, folder, "--out", scratch / job]
             cost = min(measure(command) for _ in range(repeats))
             print(
-                f"{job}, {n_trainees * 60:,} results, {layout}: {cost.seconds:.2f} s, {cost.megabytes:.0f} MB"
+                f"{job}, {n_trainees * 60:,} results, {layout}: "
+                f"{cost.seconds:.2f} s, {cost.megabytes:.0f} MB"
             )
 
 
@@ -76,7 +77,8 @@ def time_tidy(n_rows, scratch, repeats):
     code = "import sys; from drillwise.jobs.inputs import load; load(sys.argv[1])"
     megabytes = measure([sys.executable, "-c", code, path]).megabytes
     print(
-        f"tidy CSV, {n_rows:,} results: polars {alone:.2f} s; cells {cells:.2f} s ({cells / alone:.1f}x); "
+        f"tidy CSV, {n_rows:,} results: polars {alone:.2f} s; "
+        f"cells {cells:.2f} s ({cells / alone:.1f}x); "
         f"clean records {records:.2f} s ({records / alone:.1f}x), {megabytes:.0f} MB"
     )
 

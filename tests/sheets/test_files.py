@@ -109,6 +109,46 @@ def test_encoding_and_language(tmp_path, text, encoding, language):
     assert inputs.language == language
 
 
+def test_a_table_of_subjects_is_known_by_its_codes(tmp_path):
+    subjects = "Ref|Description|Measured in\nE01|Log carry|seconds\nE02|Dips|reps"
+    results = "ID|Event|Result\nK1|E01|61\nK1|E02|9"
+    records = load(save(tmp_path / "a.xlsx", {"Key": subjects, "Log": results})).records
+    assert results_of(records) == expected("K1 Log carry=61, Dips=9")
+    assert records.subjects["unit"].to_list() == ["s", "reps"]
+
+
+def test_only_the_plan_is_read_from_a_workbook_of_drillwises_own(tmp_path):
+    save(tmp_path / "a.csv", SHEET)
+    plan = "ID|Subject|Date|Weekly hours\nK1|Dips|2026-06-01|2"
+    save(tmp_path / "b.xlsx", {"drillwise": "Notes", "Register": "ID|Dips\nK1|7", "Plans": plan})
+    records = load(tmp_path).records
+    assert (results_of(records), len(records.training), len(records.problems)) == (RESULTS, 1, 0)
+
+
+def test_an_open_document_sheet(tmp_path):
+    def row(*cells):
+        inside = "".join(f"<table:table-cell {cell}/>" for cell in cells)
+        return f"<table:table-row>{inside}</table:table-row>"
+
+    text = 'office:value-type="string" office:string-value="{}"'.format
+    time = 'office:value-type="time" office:time-value="PT00H03M45S"'
+    rows = row(text("ID"), text("Run")) + row(text("K1"), time)
+    with zipfile.ZipFile(tmp_path / "a.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="s">{rows}</table:table>')
+    assert results_of(load(tmp_path).records) == ["K1 Run=225"]
+
+
+def test_an_error_cell_is_a_problem(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        for number, row in enumerate([["ID", "Dips"], ["K1", 9], ["K2"]]):
+            sheet.write_row(number, 0, row)
+        sheet.write_formula("B3", "=1/0", value="#DIV/0!")
+    assert load(tmp_path).records.problems.select("cell", "value").rows() == [("B3", "#DIV/0!")]
+
+
 def test_a_hidden_sheet_is_named_and_not_read(tmp_path):
     with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
         for name in ("now", "old"):

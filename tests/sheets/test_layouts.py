@@ -451,6 +451,73 @@ LAYOUTS = {
         """,
         "A01 立定跳遠=231, 跳繩=120, 握力=41.5, long_jump_cm=410, Shuttle run=10.8, 射击=44",
     ),
+    "unknown words under each subject": (
+        """
+        ID|Push-ups|<|Swim (s)|<
+        ^|Achieved|Awarded|Achieved|Awarded
+        K1|30|70|61|80
+        """,
+        "K1 Push-ups=30, Swim=61",
+    ),
+    "unknown words after each subject": (
+        """
+        学号|攀登|折算|档次|伪装|折算|档次
+        A01|12|70|二档|81|80|一档
+        """,
+        "A01 攀登=12, 伪装=81",
+    ),
+    "results and points as two groups": (
+        """
+        学号|成绩|<|得分|<
+        ^|俯卧撑|跳绳|俯卧撑|跳绳
+        A01|30|120|70|80
+        """,
+        "A01 俯卧撑=30, 跳绳=120",
+    ),
+    "group names over bare points and grades": (
+        """
+        Details|<|Values|<|<|<|<|<
+        ID|Height|Dips|Points|Grade|Burpees|Points|Grade
+        -|cm|-|-|-|reps|-|-
+        K1|180|9|60|Good|30|70|Fair
+        """,
+        "K1 Dips=9, Burpees=30",
+    ),
+    "examples of how times are typed": (
+        """
+        ID|Run (1305 means 13:05)|Swim (type 4:10 as 4.10)|1000米跑 3'25输入205|50米跑 单位:秒
+        K1|0959|4.3|231|7.45
+        """,
+        "K1 Run=599, Swim=270, 1000米跑=231, 50米跑=7.45",
+    ),
+    "events for each sex in a hint": (
+        """
+        二〇二六年三月十五日测试|<|<|<
+        学号|性别|耐力跑(男1000米/女800米)|专业
+        A01|男|3"45|85
+        A02|女|因病缺考|72
+        """,
+        "A01 1000米@2026-03-15=225, 专业@2026-03-15=85;"
+        "A02 800米@2026-03-15=absent, 专业@2026-03-15=72",
+    ),
+    "signatures without colons": (
+        """
+        考核日期|2026-03-05|考核地点|操场
+        学号|姓名|跳绳|俯卧撑
+        A1|甲|100|20
+        审核人|某甲|制表人|某乙
+        """,
+        "A1 跳绳@2026-03-05=100, 俯卧撑@2026-03-05=20",
+    ),
+    "an example at the foot": (
+        """
+        学号|姓名|跳绳
+        A01|甲|120
+        填写示例|<|<
+        A99|某某|150
+        """,
+        "A01 跳绳=120",
+    ),
     "summary rows with unknown words": (
         """
         ID|Name|Dips

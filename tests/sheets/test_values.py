@@ -111,6 +111,11 @@ def test_dates(tmp_path, cells):
     assert [str(day) for day in records.results["date"].dt.date()] == ["2026-03-05", "2026-03-21"]
 
 
+def test_dates_that_a_spreadsheet_has_swapped_are_pointed_out(tmp_path):
+    records = load(column(tmp_path, "Date", ["2026-11-03", "13/03/2026"], "Dips", "9")).records
+    assert records.problems.select("cell", "value").rows() == [("B2", "2026-11-03")]
+
+
 def test_a_date_keeps_its_time_of_day(tmp_path):
     cells = ["2026-03-05 14:30:05", "2026/3/5 2:30 PM", "46086.25"]
     dates = load(column(tmp_path, "Date", cells, "Dips", "9")).records.results["date"]
@@ -152,6 +157,7 @@ def test_what_is_said_of_trainees(tmp_path, header, cells, field, values):
         ("Gate vaults (reps)", "9", "reps", "higher"),
         ("Navigation errors (count)", "2", "reps", "lower"),
         ("100米射击", "44", None, "higher"),
+        ("心肺適能(800公尺)", "4'30", "s", "lower"),
         ("Station 4 (s)", "31", "s", None),
         ("Station 4", "31", None, None),
         ("1000米跑", "85", None, None),
@@ -160,6 +166,13 @@ def test_what_is_said_of_trainees(tmp_path, header, cells, field, values):
 def test_unit_and_direction(tmp_path, header, cell, unit, better):
     records = load(column(tmp_path, header, [cell, cell])).records
     assert records.subjects.select("unit", "better").row(0) == (unit, better)
+
+
+def test_recorded_points_show_which_way_is_better(tmp_path):
+    rows = [[f"K{n}", f"{30 + n}", f"{90 - 3 * n}"] for n in range(6)]
+    records = load(save(tmp_path / "a.csv", [["ID", "Station 4", "Points"], *rows])).records
+    assert records.subjects["better"].to_list() == ["lower"]
+    assert records.results["_recorded_points"].to_list() == [90, 87, 84, 81, 78, 75]
 
 
 def test_grade_words_are_on_one_scale_in_every_file(tmp_path):
@@ -187,6 +200,7 @@ def test_a_subject_keeps_one_unit_and_one_name(tmp_path):
         ("1000m run", ["325", "410"], (), "score", [[325, 410], [205, 250], [325, 410]]),
         ("Swim (min)", ["3.3", "4.15"], (), "score", [[198, 249], [210, 255], [3.3, 4.15]]),
         ("Speed", ["4,348", "3,912"], (), "score", [[4348, 3912], [4.348, 3.912]]),
+        ("肺活量(ml)", ["3.808", "4.120"], (), "score", [[3.808, 4.12], [3808, 4120]]),
         ("Shooting", ["Green", "Amber"], (), "score", [[0, 1], [1, 0]]),
         ("Date", ["03/04/2026", "05/06/2026"], ("Dips", "9"), "month", [[4, 6], [3, 5]]),
         ("Sex", ["0", "1"], ("Dips", "9"), "sex", [["F", "M"], ["M", "F"]]),

@@ -3,7 +3,7 @@
 import polars as pl
 
 from drillwise.records.tables import DATE, Records, named
-from drillwise.records.vocabulary import role_of
+from drillwise.records.vocabulary import key, meanings, role_of
 
 NEVER_FEATURES = {
     "trainees": {"trainee", "name", "birth_date"},
@@ -27,8 +27,10 @@ def feature_columns(records: Records) -> dict[str, list[str]]:
             return True
         role = role_of(name)
         if table == "trainees":
-            # On a roster, a grade is a year of school, and a rank in words is a title.
-            is_outcome = role in ("points", "derived") and column.dtype == pl.Float64
+            # On a roster, a grade is a year of school, a rank in words is a title, and an
+            # entry_total was known before any test.
+            is_word = meanings("headers", "roles").get(key(name)) in ("points", "derived")
+            is_outcome = is_word and column.dtype == pl.Float64
         else:
             is_outcome = role in OUTCOME_ROLES or _follows_score(records.results, name)
         return not is_outcome and role not in PRIVATE_ROLES

@@ -1,19 +1,19 @@
 """Tables with roles, joined into one set of records."""
 
 from dataclasses import replace
+from functools import partial
 
 import polars as pl
 
 from drillwise.language import Language, later
 from drillwise.records import Records, build_records
-from drillwise.records.building import NOT_ON_ROSTER
 from drillwise.records.problems import Fault
-from drillwise.records.tables import named
 from drillwise.records.vocabulary import word_key
+from drillwise.sheets import rosters
 from drillwise.sheets.extracting import (
     UNREADABLE_RESULT,
+    General,
     general_fields,
-    is_personal,
     results_of,
     training_of,
 )
@@ -21,7 +21,7 @@ from drillwise.sheets.fields import Fields
 from drillwise.sheets.headers import read_header
 from drillwise.sheets.ids import matched_ids
 from drillwise.sheets.notes import Notes, once_each
-from drillwise.sheets.roles import ON_THE_DAY
+from drillwise.sheets.subject_lists import listed_in
 from drillwise.sheets.subjects import Subjects
 from drillwise.sheets.tables import Table
 
@@ -29,225 +29,124 @@ COPY = Fault(
     later("A table repeats one in another file."),
     later("It counts once. Delete the copy if you wish."),
 )
-TWO_PEOPLE = Fault(
-    later("One id is given with two different names or sexes."),
-    later("The rows are taken to be one person's. Correct the id if they are not."),
-)
 
 
 def assemble(
-    tables: list[Table], notes: Notes, formats: dict[str, str], language: Language
-) -> Records:
-    """`formats` receives, by role, the formats that were decided."""
+    tables: list[Table], notes: Notes, language: Language
+) -> tuple[Records, dict[str, str]]:
+    """The records, and by role the formats that were decided."""
     subjects = Subjects(notes)
     for table in tables:
         if table.kind == "subjects":
-            subjects.list_from(table)
-    keyed = [table for table in tables if table.kind != "subjects"]
-    read: list[tuple[Fields, dict[str, pl.Series]]] = []
-    shared: dict[str, dict[str, str]] = {}
-    people = []
-    for table, ids in zip(keyed, matched_ids(keyed, notes), strict=True):
-        # The sheets of one workbook were typed alike, but another file may come from anywhere.
-        fields = Fields(table, notes, shared.setdefault(table.block.file, {}))
-        general = general_fields(fields) if table.kind != "training" else {}
-        general["trainee"] = table.require_key().cells.spread(ids)
-        formats |= fields.formats
-        read.append((fields, general))
-        people.append(_people(table, ids, general))
-    roster = _roster(keyed, people, notes)
-
-    results: list[pl.DataFrame] = []
-    seen: dict[tuple[int, int], str] = {}
-    several = len({table.block.file for table in keyed if table.kind == "results"}) > 1
-    for fields, general in read:
-        table = fields.table
-        if table.kind != "results":
-            continue
-        sexes = None
-        if "sex" in roster and any(column.subject for column in table.having("score")):
-            sexes = general["trainee"].replace_strict(
-                roster["trainee"], roster["sex"], default=None
-            )
-        frames = list(results_of(fields, general, subjects, sexes))
-        if several and seen.setdefault(_fingerprint(frames), table.block.file) != table.block.file:
-            notes.problems.append(
-                COPY.at(table.block.file, table.block.sheet, value=seen[_fingerprint(frames)])
-            )
-        else:
-            results += frames
-    training = [
-        training_of(fields, general["trainee"], subjects)
-        for fields, general in read
-        if fields.table.kind == "training"
-    ]
+            subjects.add_listed(listed_in(Fields(table, notes)))
+    read = _general([table for table in tables if table.kind != "subjects"], notes)
+    roster = rosters.roster_of([rosters.mentions(f.table, general) for f, general in read], notes)
+    of_results = [(fields, general) for fields, general in read if fields.table.kind == "results"]
+    results = _results(of_results, subjects, roster, notes)
+    logs = [training_of(f, g["trainee"], subjects) for f, g in read if f.table.kind == "training"]
+    training = (
+        pl.concat(logs).unique(["trainee", "subject", "date"], keep="last", maintain_order=True)
+        if logs
+        else None
+    )
+    if not all(fields.table.is_tidy for fields, _ in of_results):
+        results, roster = rosters.with_steady_values(_without_other_rows(results, subjects), roster)
     listed = subjects.table()
-    joined = _on_scales(_stacked(results), listed, notes)
-    if not all(table.is_tidy for table in keyed if table.kind == "results"):
-        joined, listed = _without_other_rows(
-            joined, listed, {s.name for s in subjects.all if s.listed}
-        )
-        joined, roster = _steady_values_on_roster(joined, roster)
+    results = _on_scales(results, listed, notes)
+    listed = _directions_from_points(listed, results)
     notes.note_unused_settings()
     records = build_records(
-        joined,
-        roster,
-        listed,
-        pl.concat(training).unique(["trainee", "subject", "date"], keep="last", maintain_order=True)
-        if training
-        else None,
-        problems=notes.problems,
-        language=language,
+        results, roster, listed, training, problems=notes.problems, language=language
     )
     trusted = {c.label for table in tables for c in table.columns if c.chosen.role == "attribute"}
-    return replace(records, trusted=frozenset(trusted), questions=tuple(once_each(notes.deferred)))
-
-
-def _people(table: Table, ids: pl.Series, general: dict[str, pl.Series]) -> pl.DataFrame:
-    """What a table says of its trainees, with the row and cell that first says it."""
-    personal = {
-        name: values
-        for name, values in general.items()
-        if is_personal(name, table) and name != "trainee"
-    }
-    key = table.require_key()
-    cells = key.cells
-    if personal:
-        frame = pl.DataFrame({"trainee": general["trainee"], **personal})
-        rows = (
-            frame.select(
-                pl.struct(pl.all()).is_first_distinct() | pl.struct(pl.all()).is_last_distinct()
-            )
-            .to_series()
-            .arg_true()
-            .to_numpy()
-        )
-        frame = frame[rows]
-    else:
-        rows = cells.first_rows[cells.first_rows >= 0]
-        rows.sort()
-        frame = pl.DataFrame({"trainee": ids[cells.codes[rows]]})
-    day = general["date"][rows] if "date" in general else pl.lit(None, pl.Datetime("us"))
-    frame = frame.with_columns(_day=day, _listed=table.kind == "trainees")
-    return frame.hstack(table.block.sources(key.index, rows))
-
-
-def _roster(tables: list[Table], people: list[pl.DataFrame], notes: Notes) -> pl.DataFrame:
-    """A row for each trainee. A roster's word wins, and otherwise the latest."""
-    said = _stacked(sorted(people, key=lambda frame: not frame["_listed"].any()))
-    if any(table.kind == "trainees" for table in tables):
-        listed = said.filter("_listed")["trainee"]
-        strangers = said.filter(~pl.col("trainee").is_in(listed.implode())).unique(
-            "trainee", keep="first", maintain_order=True
-        )
-        notes.problems.append(NOT_ON_ROSTER.in_rows(strangers, pl.col("trainee")))
-    fields = [name for name in said.columns if not name.startswith("_") and name != "trainee"]
-    order = said["trainee"].unique(maintain_order=True).to_frame()
-    if not fields:
-        return order
-    for name in {"name", "sex"} & {*fields}:
-        own = pl.col(name).str.replace_all(r"[\s,.]", "").str.to_lowercase()
-        others = said.drop_nulls(name).filter(
-            ~pl.col("trainee").is_first_distinct(), pl.struct("trainee", own).is_first_distinct()
-        )
-        notes.problems.append(TWO_PEOPLE.in_rows(others, pl.format("{}: {}", "trainee", name)))
-    latest = (
-        said.select(named(n) for n in ("trainee", "_listed", "_day", *fields))
-        .sort("_listed", "_day", maintain_order=True)
-        .drop("_listed", "_day")
+    records = replace(
+        records, trusted=frozenset(trusted), questions=tuple(once_each(notes.deferred))
     )
-    return order.join(
-        latest.group_by("trainee").last(ignore_nulls=True),
-        on="trainee",
-        how="left",
-        maintain_order="left",
-    )
+    return records, {role: way for fields, _ in read for role, way in fields.formats.items()}
 
 
-def _stacked(frames: list[pl.DataFrame]) -> pl.DataFrame:
-    return (
-        frames[0] if len(frames) == 1 else pl.concat(frames, how="diagonal_relaxed", rechunk=True)
-    )
+def _general(tables: list[Table], notes: Notes) -> list[tuple[Fields, General]]:
+    # The sheets of one workbook were typed alike, but another file may come from anywhere.
+    formats: dict[str, dict[str, str]] = {table.block.file: {} for table in tables}
+    read = []
+    for table, ids in zip(tables, matched_ids(tables, notes), strict=True):
+        fields = Fields(table, notes, formats[table.block.file])
+        general = general_fields(fields) if table.kind != "training" else {}
+        read.append((fields, {"trainee": table.require_key().cells.spread(ids), **general}))
+    return read
+
+
+def _results(
+    read: list[tuple[Fields, General]], subjects: Subjects, roster: pl.DataFrame, notes: Notes
+) -> pl.DataFrame:
+    has_several_files = len({fields.table.block.file for fields, _ in read}) > 1
+    frames: list[pl.DataFrame] = []
+    seen: dict[tuple[int, int], str] = {}
+    for fields, general in read:
+        block = fields.table.block
+        sexes = partial(rosters.sexes_of, general["trainee"], roster)
+        found = list(results_of(fields, general, subjects, sexes))
+        first = (
+            seen.setdefault(_fingerprint(found), block.file) if has_several_files else block.file
+        )
+        if first == block.file:
+            frames += found
+        else:
+            notes.problems.append(COPY.at(block.file, block.sheet, value=first))
+    return pl.concat(frames, how="diagonal_relaxed", rechunk=len(frames) > 1)
 
 
 def _fingerprint(frames: list[pl.DataFrame]) -> tuple[int, int]:
     """The same for the same results, in whatever order and kind of file."""
     parts = ("trainee", "subject", "score", "date", "round", "status", "_word")
-    hashes = [
-        frame.select(name for name in parts if name in frame).hash_rows().to_numpy()
-        for frame in frames
-    ]
-    return sum(map(len, hashes)), sum(int(each.sum()) for each in hashes) % 2**64
+    hashes = [frame.select(name for name in parts if name in frame).hash_rows() for frame in frames]
+    return sum(map(len, hashes)), sum(int(each.to_numpy().sum()) for each in hashes) % 2**64
 
 
 def _on_scales(results: pl.DataFrame, subjects: pl.DataFrame, notes: Notes) -> pl.DataFrame:
     """Give each grade word its place on its subject's scale as a score."""
     if "_word" not in results:
         return results
-    scales = {
-        name: [*map(word_key, scale or ())]
-        for name, scale in subjects.select("subject", "_scale").iter_rows()
+    places = {
+        (subject, word_key(word)): place
+        for subject, scale in subjects.select("subject", "_scale").iter_rows()
+        for place, word in enumerate(scale or ())
     }
     used = results.select("subject", "_word").drop_nulls().unique()
-    places = [
-        scales[name].index(word_key(word)) if word_key(word) in scales[name] else None
-        for name, word in used.iter_rows()
-    ]
-    results = results.join(
-        used.with_columns(_place=pl.Series(places, dtype=pl.Float64)),
-        on=["subject", "_word"],
-        how="left",
-        maintain_order="left",
-    )
+    found = [places.get((subject, word_key(word))) for subject, word in used.iter_rows()]
+    used = used.with_columns(_place=pl.Series(found, dtype=pl.Float64))
+    results = results.join(used, on=["subject", "_word"], how="left", maintain_order="left")
     is_stray = pl.col("_word").is_not_null() & pl.col("_place").is_null()
     notes.problems.append(UNREADABLE_RESULT.in_rows(results.filter(is_stray), pl.col("_word")))
-    return (
-        results.filter(~is_stray)
-        .with_columns(score=pl.coalesce("_place", "score"))
-        .drop("_word", "_place")
+    scored = results.filter(~is_stray).with_columns(score=pl.coalesce("_place", "score"))
+    return scored.drop("_word", "_place")
+
+
+def _directions_from_points(subjects: pl.DataFrame, results: pl.DataFrame) -> pl.DataFrame:
+    """The points beside a subject's results show which way is better."""
+    if "_recorded_points" not in results or not subjects["better"].has_nulls():
+        return subjects
+    pairs = results.select("subject", "score", "_recorded_points").drop_nulls().unique()
+    agreement = pl.corr("score", "_recorded_points", method="spearman").fill_nan(0)
+    way = (
+        pl.when(agreement > 0.8).then(pl.lit("higher")).when(agreement < -0.8).then(pl.lit("lower"))
     )
+    found = pairs.group_by("subject").agg(way=way, n=pl.len()).filter(pl.col("n") >= 5)
+    shown = pl.col("subject").replace_strict(found["subject"], found["way"], default=None)
+    return subjects.with_columns(pl.col("better").fill_null(shown))
 
 
-def _without_other_rows(
-    results: pl.DataFrame, subjects: pl.DataFrame, listed: set[str]
-) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _without_other_rows(results: pl.DataFrame, subjects: Subjects) -> pl.DataFrame:
     """A long table may have rows for height, weight and totals among those for subjects."""
-    roles = {name: read_header((name,)) for name in subjects["subject"] if name not in listed}
-    others = {
-        name: header.role
-        for name, header in roles.items()
-        if header.is_exact and header.role in ("height_cm", "weight_kg", "age", "derived")
-    }
-    for name, role in others.items():
-        if role != "derived":
-            occasion = [
-                key for key in ("trainee", "date", "round", "_file", "_sheet") if key in results
-            ]
-            value = pl.col("score").filter(pl.col("subject") == name).last().over(occasion)
-            results = results.with_columns(
-                pl.coalesce(value, *([role] if role in results else [])).alias(str(role))
-            )
-    is_subject = ~pl.col("subject").is_in([*others])
-    return (
-        (results.filter(is_subject), subjects.filter(is_subject)) if others else (results, subjects)
-    )
-
-
-def _steady_values_on_roster(
-    results: pl.DataFrame, roster: pl.DataFrame
-) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """An age, year, height or weight that is the same in all a trainee's rows is theirs."""
-    for name in ON_THE_DAY:
-        if name in results:
-            values = results.select("trainee", name).drop_nulls().unique()
-            if not values["trainee"].is_duplicated().any():
-                own = roster["trainee"].replace_strict(
-                    values["trainee"], values[name], default=None, return_dtype=pl.Float64
+    occasion = list(filter(results.__contains__, ("trainee", "date", "round", "_file", "_sheet")))
+    for subject in [subject for subject in subjects.all if not subject.is_listed]:
+        header, is_it = read_header((subject.name,)), pl.col("subject") == subject.name
+        if header.is_exact and header.role in ("height_cm", "weight_kg", "age", "derived"):
+            if (role := str(header.role)) != "derived":
+                value = pl.col("score").filter(is_it).last().over(occasion)
+                results = results.with_columns(
+                    pl.coalesce(value, *filter(results.__contains__, [role])).alias(role)
                 )
-                roster = roster.with_columns(
-                    (own.fill_null(roster[name]) if name in roster else own).alias(name)
-                )
-                # A dated age stays with its results too, since it tells the age on other days.
-                if "date" not in results or name in ("height_cm", "weight_kg"):
-                    results = results.drop(name)
-    return results, roster
+            results = results.filter(~is_it)
+            subjects.all.remove(subject)
+    return results

@@ -56,6 +56,11 @@ class Block:
             _file=pl.lit(self.file), _sheet=pl.lit(self.sheet, pl.String)
         )
 
+    def by_section(self, values: list[object], dtype: pl.DataType) -> pl.Series | None:
+        """A value for each row, from one for each caption; None if there is none at all."""
+        is_empty = all(value is None for value in values)
+        return None if is_empty else pl.Series(values, dtype=dtype)[self.sections]
+
     def address(self, column: int, row: int) -> str:
         return f"{letters(self.places[column])}{self.rows[row] + 1}"
 
@@ -100,7 +105,10 @@ def find_blocks(
     n_examples = 0
     for section in sections:
         # A title that speaks of an example is an instruction, unless other rows follow.
-        if section.is_example and section is not sections[-1]:
+        is_plain = (
+            section is not sections[0] and len(section.lines[0] if section.lines else "") <= 12
+        )
+        if section.is_example and (section is not sections[-1] or is_plain) and not n_examples:
             n_examples += len(section.rows)
         else:
             caption = read_caption([*dict.fromkeys(section.lines + titles)], names, footers)

@@ -59,8 +59,19 @@ def read_caption(titles: list[str], names: list[str], footers: list[str]) -> Cap
     return caption
 
 
+def _in_digits(text: str) -> str:
+    """Folded text in which 二〇二六年三月十五日 is 2026年3月15日."""
+
+    def number(found: re.Match[str]) -> str:
+        digits = found[0].translate(str.maketrans("〇○零一二三四五六七八九", "000123456789"))
+        tens, has_tens, ones = digits.partition("十")
+        return f"{tens or 1}{ones or 0}" if has_tens else digits
+
+    return re.sub("[〇○零一二三四五六七八九十]+(?=[年月日])", number, folded(text))
+
+
 def _test_days(line: str, year: int | None) -> Iterator[dict[str | None, datetime.datetime]]:
-    for text in map(folded, line.split("\t")):
+    for text in map(_in_digits, line.split("\t")):
         start = 0
         for found in DATE_IN_TEXT.finditer(text):
             before = text[max(start, found.start() - 30) : found.start()]

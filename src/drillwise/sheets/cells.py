@@ -3,7 +3,7 @@
 import datetime
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
@@ -47,7 +47,12 @@ class Cells:
 
     @classmethod
     def of_values(cls, values: Sequence[object]) -> "Cells":
-        distinct = {value: code for code, value in enumerate(dict.fromkeys(values))}
+        try:
+            distinct = {value: code for code, value in enumerate(dict.fromkeys(values))}
+        except TypeError:  # a workbook's error cells, or lists in a table in memory
+            return cls.of_values(
+                [v if isinstance(v, Hashable) else str(getattr(v, "value", v)) for v in values]
+            )
         codes = np.fromiter(map(distinct.__getitem__, values), np.uint32, len(values))
         tidied = [_tidied(value) if isinstance(value, str) else _shown(value) for value in distinct]
         secrets = pl.Series(tidied, dtype=pl.String)
@@ -245,4 +250,4 @@ def _shown(value: object) -> str | None:
         case datetime.timedelta():
             minutes, seconds = divmod(round(value.total_seconds(), 3), 60)
             return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}".removesuffix(".000")
-    return str(getattr(value, "value", value) if type(value).__name__ == "CellError" else value)
+    return str(value)

@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from drillwise.records.units import known_unit
-from drillwise.records.vocabulary import BRACKETS, meaning, plain, says
+from drillwise.records.vocabulary import BRACKETS, has_chinese, meaning, plain, says
 from drillwise.sheets.cells import Cells, Floats
 from drillwise.sheets.dates import looks_like_date
 from drillwise.sheets.numbers import is_quantity
@@ -16,14 +16,22 @@ from drillwise.sheets.privacy import HIDDEN
 from drillwise.sheets.scales import is_grade_word
 from drillwise.sheets.times import parse_clock
 
+SPOILED_ID = r"^[0-9](\.[0-9]+)?[Ee]\+[1-9][0-9]$"
 LEAST_SHARE = {"measures": 0.5, "sexes": 0.95}
 
 
 @lru_cache(2**16)
 def status_of(text: str) -> str | None:
-    """A status word, even with a reason after it, as in 免测(伤) or "Absent - sick"."""
+    """A status word, even with a reason beside it, as in 免测(伤), 因病缺考 or "Absent - sick"."""
+    if len(text) > 40:
+        return None
     first = re.split(r" - |[,;:]", re.sub(BRACKETS, "", plain(text)))[0]
-    return meaning("statuses", text) or (meaning("statuses", first) if first.strip(" -.") else None)
+    found = meaning("statuses", text) or (
+        meaning("statuses", first) if first.strip(" -.") else None
+    )
+    is_short = len(text) <= (6 if has_chinese(text) else 20) and not re.search(r"\d", text)
+    within = (name for name in ("exempt", "pending", "unfinished", "absent") if says(name, text))
+    return found or (next(within, None) if is_short else None)
 
 
 def is_measure(text: str) -> bool:
@@ -51,6 +59,8 @@ def _contents(text: str) -> list[str]:
 
 def _is_code(text: str) -> bool:
     """Such as B11401, 00104 or 20260001: too long or too oddly spelled to be a measure."""
+    if re.fullmatch(SPOILED_ID, text):
+        return True
     if re.fullmatch(r"\d+", text):
         return len(text) >= 6 or (len(text) > 2 and text[0] == "0")
     return (

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from drillwise.records.tables import DATE
-from drillwise.records.vocabulary import folded, meaning
+from drillwise.records.vocabulary import folded
 from drillwise.sheets.cells import FEW_TEXTS, Cells
 
 ORDERS = ("day-first", "month-first", "year-first")
@@ -100,10 +100,6 @@ def readings(text: str, year: int | None = None) -> dict[str | None, datetime.da
 def looks_like_date(text: str) -> bool:
     """Bare numbers do not, since most of those that could be dates are not."""
     return bool(DATE_IN_TEXT.match(folded(text)) and not text.isdigit() and readings(text, 2000))
-
-
-def is_blank(text: str) -> bool:
-    return meaning("statuses", text) == "blank"
 
 
 def _parts(text: str, year: int | None) -> dict[str | None, tuple[str, str, str]]:

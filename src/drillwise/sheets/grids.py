@@ -78,9 +78,7 @@ def _of_pandas(column: Any) -> Cells:
 
 def _of_series(column: pl.Series) -> Cells:
     if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Duration, pl.Binary):
-        return Cells.of_values(
-            [None, *(str(v) if isinstance(v, list | dict) else v for v in column.to_list())]
-        )
+        return Cells.of_values([None, *column.to_list()])
     return Cells.of(pl.concat([pl.Series([None], dtype=pl.String), column.cast(pl.String)]))
 
 

@@ -94,7 +94,7 @@ def _first_header(rows: Sequence[Row]) -> int | None:
                 return i
         is_wide = share >= 0.6 or (widths[i] > 2 and _n_known(row) > 1)
         if is_wide and not keys and 2 * n_values < len(texts) and not _is_labelled(row):
-            candidates.append((list(row).index(texts[0]), -_n_known(row), i))
+            candidates.append((list(row).index(texts[0]), -widths[i], i))
     return min(candidates)[-1] if candidates else None
 
 
@@ -157,7 +157,11 @@ def _is_upper(row: Row, header: Row, keys: list[int]) -> bool:
 
 
 def _is_lower(row: Row, header: Row, keys: list[int]) -> bool:
-    new = [text for text, above in zip(row, header, strict=True) if text and text != above]
+    new = [
+        text
+        for text, above in zip(row, header, strict=True)
+        if text and text not in (above, "-", "/")
+    ]
     if not new:
         return False
     under_no_key = all(row[i] in (None, header[i]) for i in keys)

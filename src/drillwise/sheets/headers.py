@@ -1,6 +1,8 @@
 """What one column's header says: a role or a subject, and hints such as a unit or a date."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -22,6 +24,8 @@ from drillwise.sheets.events import event_named
 OF_A_SUBJECT = ("score", "points", "grade", "date", "status", "examiner", "place", "comment")
 """Roles whose column may be about one subject, as in "Run date"."""
 TIME_HINTS = ("mmss", "minutes.seconds", "decimal-minutes", "clock")
+_CLOCK = r"(\d\d?)['’′分:]([0-5]\d)(?!\d)"
+_EXAMPLE_AFTER = rf" (例?如|e\.g\.)?:? ?{_CLOCK}.*"
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,43 @@ class Header:
     detail: str = ""
     """What tells it from another column of the same name."""
 
+    @property
+    def occasion(self) -> tuple[object, ...]:
+        """What tells apart several columns of one subject's results."""
+        return self.date, self.round, self.attempt, self.is_retest, self.is_best
+
+
+def read_headers(texts: Sequence[tuple[str, ...]]) -> list[Header]:
+    """A table's headers, which shed light on each other."""
+    headers = [read_header(parts) for parts in texts]
+    n_alike = Counter(parts[-1] for parts in texts if parts)
+    groups = {
+        parts[0]
+        for parts, h in zip(texts, headers, strict=True)
+        if len(parts) > 1 and parts[0] in h.detail
+    }
+    for i, (parts, header) in enumerate(zip(texts, headers, strict=True)):
+        if len(parts) > 1 and header.role in OF_A_SUBJECT and header.name in groups:
+            headers[i] = read_header(parts[1:])  # "Results" over 得分 names no subject
+        elif (
+            header.role is None
+            and i
+            and n_alike[parts[-1] if parts else ""] > 1
+            and _is_a_field(parts, texts[i - 1])
+        ):
+            # A word that comes again with each subject is its result, or else its points.
+            is_first = len(parts) > 1 and parts[:-1] != texts[i - 1][:-1]
+            headers[i] = read_header((*parts[:-1], "raw" if is_first else "score"))
+        headers[i] = replace(headers[i], text=header.text)
+    return headers
+
+
+def _is_a_field(parts: tuple[str, ...], before: tuple[str, ...]) -> bool:
+    own, above = read_header(parts[-1:]), read_header(parts[:-1])
+    if event_named(own.name).is_known or says("side", own.name) or not own.name or parts == before:
+        return False
+    return len(parts) == 1 or bool(above.unit) or event_named(above.name).is_known
+
 
 @lru_cache(2**14)
 def read_header(parts: tuple[str, ...]) -> Header:
@@ -53,7 +94,7 @@ def read_header(parts: tuple[str, ...]) -> Header:
     header = Header(" ".join(parts), time_hint=time_hint_in(whole))
     names: list[str] = []
     for depth, part in enumerate(reversed(parts)):
-        bare = re.sub(BRACKETS, " ", plain(part)).strip(" *:")
+        bare = re.sub(_EXAMPLE_AFTER, "", re.sub(BRACKETS, " ", plain(part))).strip(" *:-—")
         header, name = _read_part(header, bare, role_of(bare if depth else part), "".join(names))
         if name and (not names or _is_narrowed_by(name, names[0])):
             names.insert(0, name)
@@ -67,13 +108,23 @@ def read_header(parts: tuple[str, ...]) -> Header:
         if (found := says("side", hint)) and len(found[0]) >= len(hint) / 2.5 and hint != "l"
     ]
     name = " ".join([*names, *sides])
-    if header.unit is None and header.time_hint in ("clock", "mmss", "minutes.seconds"):
+    if header.unit is None and header.time_hint not in (None, "decimal-minutes"):
         header = replace(header, unit="s")
     return replace(header, name=name, detail=" ".join(hints))
 
 
 def time_hint_in(text: str) -> str | None:
-    """How a text says that times are typed, if it does."""
+    """How a text says that times are typed, by a word or by an example such as 3'25 输入325."""
+    if found := re.search(_CLOCK, text):
+        minutes, seconds = found.groups()
+        spellings = {
+            minutes + seconds: "mmss",
+            f"{minutes}.{seconds}": "minutes.seconds",
+            str(int(minutes) * 60 + int(seconds)): "seconds",
+        }
+        numbers = re.findall(r"\d+(?:\.\d+)?", text.replace(found[0], " "))
+        if hints := [spellings[number] for number in numbers if number in spellings]:
+            return hints[-1]
     return next((hint for hint in TIME_HINTS if pattern("units", hint).search(folded(text))), None)
 
 
@@ -153,7 +204,7 @@ def _without_occasion(header: Header, text: str) -> tuple[Header, str]:
 
 def _without_unit(header: Header, text: str) -> tuple[Header, str]:
     """A unit that is not in brackets: 握力/kg loses it, and `jump_cm` keeps it in its name."""
-    found = re.fullmatch(r"(.*[^\d\s/_,])([ /_,]+)([^\s/_,]+)", text)
+    found = re.fullmatch(r"(.*[^\d\s/_,])([ /_,]+)([^\s/_,]+)", re.sub(" ?[单單]位: ?", "/", text))
     if (
         found
         and found[3] not in ("in", "l", "L", "M", "times")

@@ -95,4 +95,4 @@ def _require_usable_names(table: Table, key: Column, has_company: bool, notes: N
             "There are names in “{column}” but no ids, and two people may share a name. "
             "Add a column of ids, or say what to do."
         )
-        notes.questions.append(table.question(english, key, options, key.cells.sample))
+        notes.questions.append(table.question(english, key, options))

@@ -13,6 +13,8 @@ from drillwise.records.vocabulary import folded
 from drillwise.sheets.cells import Cells, Floats
 
 POINT, COMMA = "decimal-point", "decimal-comma"
+WHOLE_UNITS = ("ml", "reps")
+"""Those of which 3.808 is likelier to be thousands than a fraction."""
 
 _TYPED = re.compile(r"([+-]?) ?([0-9][0-9.,' ]*?|[.,][0-9]+) ?([^0-9.,' ].*)?")
 _GROUPED = r"[1-9][0-9]{{0,2}}(?:[{} '][0-9]{{3}})+"
@@ -39,7 +41,8 @@ def read_numbers(
     values = cells.numbers.copy()
     typed = {code: parts for code, text in cells.words.items() if (parts := _split(text))}
     has_commas = any("," in digits for _, digits, _ in typed.values())
-    in_doubt = False
+    may_be_grouped = unit in WHOLE_UNITS and not mark and usual_mark != COMMA
+    in_doubt = may_be_grouped and cells.mostly(r"[1-9]\d{0,2}\.\d{3}")
     if has_commas or COMMA in (mark, usual_mark):
         dotted = cells.texts.str.contains(".", literal=True).fill_null(False).to_numpy()
         for code in np.flatnonzero(dotted & ~np.isnan(values)).tolist():

@@ -1,34 +1,36 @@
 """A column of results as a subject, a score and a state for each row."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from drillwise.errors import InputError
 from drillwise.language import later
 from drillwise.records.questions import Option
 from drillwise.records.units import canonical, factor, known_unit
-from drillwise.records.vocabulary import BRACKETS, label_key, meaning, plain, says
+from drillwise.records.vocabulary import label_key
 from drillwise.sheets import times
 from drillwise.sheets.cells import Cells, Floats, Index, Mask
-from drillwise.sheets.events import Event, event_named, women_first
+from drillwise.sheets.events import Event, event_named
 from drillwise.sheets.fields import Fields
-from drillwise.sheets.headers import Header, read_header
-from drillwise.sheets.numbers import COMMA, POINT
+from drillwise.sheets.headers import Header, time_hint_in
+from drillwise.sheets.numbers import COMMA, POINT, WHOLE_UNITS
 from drillwise.sheets.scores import MEASURED, UNREADABLE, WORD, Hints, Scores, read_scores
-from drillwise.sheets.subjects import Subject, Subjects
-from drillwise.sheets.tables import Column
+from drillwise.sheets.shared_columns import shared_events
+from drillwise.sheets.subjects import BOUNDS, Subject, Subjects, hinted
+from drillwise.sheets.tables import IN_QUESTION, Column, Table
 
 FORMAT_LABELS = {
     times.SECONDS: later("Seconds: {example}"),
     times.MINUTES_SECONDS: later("Minutes and seconds: {example}"),
     times.DECIMAL_MINUTES: later("Decimal minutes: {example}"),
     times.MMSS: later("Minutes and seconds run together: {example}"),
-    POINT: later("The comma separates thousands"),
-    COMMA: later("The comma is a decimal mark"),
+    POINT: later("1,234 is over a thousand, and 1.234 is not"),
+    COMMA: later("1.234 is over a thousand, and 1,234 is not"),
 }
 ALL = slice(None)
 
@@ -37,9 +39,7 @@ ALL = slice(None)
 class Outcomes:
     """Each array has an entry for each row of the table."""
 
-    names: pl.Series
-    subjects: Index
-    """Places in `names`, whose last is null."""
+    subjects: pl.Series
     values: Floats
     states: NDArray[np.int8]
     is_retest: Mask
@@ -54,9 +54,9 @@ class _Part:
 
 
 def read_outcomes(
-    fields: Fields, column: Column, subjects: Subjects, sexes: pl.Series | None
+    fields: Fields, column: Column, subjects: Subjects, sexes: Callable[[], pl.Series]
 ) -> Outcomes:
-    """`sexes`, one for each row, is needed only where men's and women's events share a column."""
+    """`sexes` gives each row's, which matters where men's and women's events share a column."""
     cells, codes = column.cells, column.cells.codes
     parts, index = _parts(fields, column, subjects, sexes)
     names = pl.Series([*(part.subject.name for part in parts), None], dtype=pl.String)
@@ -71,7 +71,7 @@ def read_outcomes(
     numbered = _parts_with(cells, is_number, index, len(parts))
     values = cells.spread(pl.Series(plainly.values)).to_numpy(writable=True)
     found = Outcomes(
-        names, index, values, plainly.states[codes], cells.rows_with(plainly.is_retest)
+        names[index], values, plainly.states[codes], cells.rows_with(plainly.is_retest)
     )
 
     hints = [_hints(fields, column, part) for part in parts]
@@ -91,16 +91,26 @@ def read_outcomes(
 
 
 def _parts(
-    fields: Fields, column: Column, subjects: Subjects, sexes: pl.Series | None
+    fields: Fields, column: Column, subjects: Subjects, sexes: Callable[[], pl.Series]
 ) -> tuple[list[_Part], Index]:
     """The column's subjects, and each row's place among them, which is past the last if none."""
     if column.subject is None:
-        return _named_by_column(fields, column, subjects)
+        return _named_by_column(fields.table, column, subjects)
     pair = shared_events(fields, column)
     parts = [_Part(subjects.named(name), column.header) for name in pair or [column.subject]]
-    if pair and sexes is not None:
-        return parts, sexes.replace_strict({"F": 0, "M": 1}, default=2).to_numpy()
-    return parts, np.full(len(column.cells), 2 if pair else 0, np.uint32)
+    parts[0].subject.is_listed |= column.is_fixed
+    parts[0].subject.detail = parts[0].subject.detail or column.header.detail
+    if not pair:
+        return parts, np.zeros(len(column.cells), np.uint32)
+    index = sexes().replace_strict({"F": 0, "M": 1}, default=2, return_dtype=pl.UInt32).to_numpy()
+    if len(index) and (index == 2).all():
+        raise InputError(
+            "{file}: “{column}” holds one event for women and another for men, "
+            "but no table gives anyone's sex. Add a column for it.",
+            file=fields.table.name,
+            column=column.label,
+        )
+    return parts, index
 
 
 def _parts_with(cells: Cells, is_wanted: Mask, index: Index, n_parts: int) -> set[int]:
@@ -110,152 +120,61 @@ def _parts_with(cells: Cells, is_wanted: Mask, index: Index, n_parts: int) -> se
     return {*np.bincount(index[cells.rows_with(is_wanted)]).nonzero()[0].tolist()}
 
 
-def subject_named(label: str, subjects: Subjects, is_tidy: bool) -> tuple[str, Header]:
-    """The subject that a cell names, less any bracketed unit or hint, and what the hints say."""
-    if subjects.find(label) or (
-        not re.search(r"[(\[【（]", label) and (is_tidy or not says("retest", label))
-    ):
-        return label, Header(label)
-    header = read_header((label,))
-    hints = [hint[1:-1] for hint in re.findall(BRACKETS, plain(label))]
-    is_hint = (
-        header.unit
-        or header.time_hint
-        or header.is_retest
-        or any(meaning("sexes", hint) for hint in hints)
-    )
-    return (
-        (header.name, header)
-        if is_hint and header.name and header.role is None
-        else (label, Header(label))
-    )
-
-
-def _named_by_column(
-    fields: Fields, column: Column, subjects: Subjects
-) -> tuple[list[_Part], Index]:
-    table = fields.table
+def _named_by_column(table: Table, column: Column, subjects: Subjects) -> tuple[list[_Part], Index]:
     naming = table.naming
     assert naming is not None
-    code, measure = table.one("subject_code"), table.one("measure")
-    cells = naming.cells
-    first_rows = cells.first_rows
-    parts: list[_Part] = []
-    places = np.full(len(cells.texts), -1, np.int32)
-    labels = cells.texts.to_list()
-    # A subject goes by its commonest spelling.
-    by_count = np.lexsort((-first_rows, cells.counts)).tolist()
-    commonest = {label_key(labels[text]): labels[text] for text in by_count if labels[text]}
-    for text in np.argsort(first_rows).tolist():
-        if labels[text] is None or (row := int(first_rows[text])) < 0:
-            continue
-        name, header = subject_named(
-            labels[text] if subjects.find(labels[text]) else commonest[label_key(labels[text])],
-            subjects,
-            table.is_tidy,
+    cells, labels = naming.cells, naming.cells.texts.to_list()
+    used = [text for text in np.argsort(cells.first_rows).tolist() if labels[text]]
+    # A subject goes by its commonest spelling, and all its spellings are read together.
+    by_count = sorted(used, key=lambda t: (cells.counts[t], -cells.first_rows[t]))
+    commonest = {label_key(labels[t]): labels[t] for t in by_count}
+    parts: dict[_Part, int] = {}
+    places = {}
+    for text in used:
+        label = labels[text] if subjects.find(labels[text]) else commonest[label_key(labels[text])]
+        header = Header(label, label) if subjects.find(label) else hinted(label)
+        row = int(cells.first_rows[text])
+        code, measure = (
+            c.cells.text(row) if c else None
+            for c in (table.one("subject_code"), table.one("measure"))
         )
-        own_code, own_unit = (
-            c.cells.text(row) if c and c is not naming else None for c in (code, measure)
+        of_column = column.header.unit if column.header.unit != "points" else None
+        unit = header.unit or known_unit(measure or "") or of_column
+        time_hint = header.time_hint or time_hint_in(measure or "") or column.header.time_hint
+        header = Header(
+            "",
+            unit=unit,
+            time_hint=time_hint,
+            is_retest=header.is_retest,
+            detail=header.detail,
+            name=header.name,
         )
-        unit = (
-            header.unit
-            or (own_unit and known_unit(own_unit))
-            or (column.header.unit if column.header.unit != "points" else None)
-        )
-        part = _Part(
-            subjects.named(name, own_code),
-            replace(
-                header, text="", unit=unit, time_hint=header.time_hint or column.header.time_hint
-            ),
-        )
-        places[text] = len(parts)
-        parts.append(part)
-    # Spellings of one subject are read together.
-    distinct = {part: i for i, part in enumerate(dict.fromkeys(parts))}
-    merged = np.array([*(distinct[part] for part in parts), len(distinct)], np.uint32)
-    return [*distinct], cells.spread(pl.Series(merged[places])).to_numpy()
-
-
-def shared_events(fields: Fields, column: Column) -> tuple[str, str] | None:
-    """The women's and the men's event, where a header such as 800米/1000米 names both."""
-    halves = re.split(r"[/|、]|或| or ", column.subject or "")
-    if len(halves) != 2 or column.chosen.subject:
-        return None
-    texts = re.split(r"[/|、](?![^(]*\))|或| or ", plain(column.header.text))
-    names = [
-        re.sub(
-            r"^[男女][生子]?:?|[男女][生子]?$|^(wo)?men:? |^(fe)?male:? ", "", h.strip(), flags=re.I
-        ).strip()
-        for h in halves
-    ]
-    if names[0].isdecimal() and (ending := re.fullmatch(r"\d+(\D+)", names[1])):
-        names[0] += ending[1]
-    marks = [_sex_in(text) for text in texts]
-    if {*marks} != {"M", "F"} and not all(event_named(name).is_known for name in names):
-        return None
-    if women := column.chosen.women:
-        return (names[0], names[1]) if women == names[0] else (names[1], names[0])
-    if {*marks} != {"M", "F"}:
-        # A title may say so: 女生测800米,男生测1000米.
-        clauses = [
-            c for line in fields.table.block.captions[0].lines for c in re.split(r"[,;()\t]", line)
-        ]
-        marks = [
-            next((_sex_in(c) for c in clauses if name in c and _sex_in(c)), None) for name in names
-        ]
-    is_first = marks[0] == "F" if {*marks} == {"M", "F"} else women_first(*names)
-    if is_first is None:
-        english = later("“{column}” seems to hold two events. Which do the women take?")
-        options = [
-            Option("{name}", fields.table.setting(column, "women"), name, {"name": name})
-            for name in names
-        ]
-        options.append(
-            Option(
-                later("It is one subject"),
-                fields.table.setting(column, "subject"),
-                str(column.subject),
-            )
-        )
-        fields.notes.questions.append(
-            fields.table.question(english, column, options, column.cells.sample)
-        )
-        return None
-    return (names[0], names[1]) if is_first else (names[1], names[0])
-
-
-def _sex_in(text: str) -> str | None:
-    men, women = (
-        bool(says(name, text) or re.search(rf"\({letter}\)", text))
-        for name, letter in (("men", "M"), ("women", "[FW]"))
+        subject = subjects.named(header.name, code if code != labels[text] else None)
+        places[text] = parts.setdefault(_Part(subject, replace(header, name="")), len(parts))
+    index = pl.Series(
+        [places.get(text, len(parts)) for text in range(len(labels))], dtype=pl.UInt32
     )
-    return None if men == women else "M" if men else "F"
+    return [*parts], cells.spread(index).to_numpy()
 
 
 def _hints(fields: Fields, column: Column, part: _Part) -> Hints:
-    subject, header = part.subject, part.header
-    chosen = fields.notes.about_subject(*subject.names)
-    event = event_named(subject.name)
-    listed_unit = subject.unit if subject.listed or fields.table.is_tidy else None
+    subject, header, is_tidy = part.subject, part.header, fields.table.is_tidy
+    chosen, event = fields.notes.about_subject(*subject.names), event_named(subject.event_name)
+    listed_unit = subject.unit if subject.is_listed or is_tidy else None
     unit = canonical(chosen.unit or header.unit or listed_unit)
-    if unit == "points" and event.timed and "分" in column.header.detail + header.detail:
+    if unit == "points" and event.timed and "分" in header.detail + (listed_unit or ""):
         unit = "min"
+    time_hint = header.time_hint or (None if header.unit else subject.time_hint)
     way = column.chosen.format or chosen.format
-    return Hints(
-        event,
-        unit,
-        header.time_hint or (None if header.unit else subject.time_hint),
-        way,
-        chosen.scale,
-        fields.usual_mark,
-        fields.table.is_tidy,
-    )
+    return Hints(event, unit, time_hint, way, chosen.scale, fields.usual_mark, is_tidy)
 
 
 def _needs_a_look(hints: Hints, part: _Part) -> bool:
     if hints.chosen or hints.scale or hints.time_hint or factor(hints.unit, part.subject.unit) != 1:
         return True
-    return not (hints.is_tidy and hints.unit) and (hints.event.timed or hints.unit in ("s", "min"))
+    return not (hints.is_tidy and hints.unit) and (
+        hints.event.timed or hints.unit in ("s", "min", *WHOLE_UNITS)
+    )
 
 
 def _rows_of(index: Index, wanted: list[int], n_parts: int) -> Iterator[tuple[int, Index | slice]]:
@@ -282,13 +201,13 @@ def _adopt(fields: Fields, column: Column, subject: Subject, cells: Cells, score
             scores.values = np.round(scores.values * float(scale or 1), 9)
     column.format = scores.format if column.format in (None, scores.format) else "mixed"
     if scores.rivals:
-        column.format = "in question"
+        column.format = IN_QUESTION
         _ask_format(fields, column, subject, cells, scores.rivals)
 
 
 def _in_seconds(subject: Subject) -> dict[str, str]:
     """The listed bounds of a subject that was listed in minutes."""
-    typed = {name: subject.listed.get(name) for name in ("pass_mark", "minimum", "maximum")}
+    typed = {name: subject.listed.get(name) for name in BOUNDS}
     scale = float(factor(subject.unit, "s") or 1)
     return {
         name: f"{float(text) * scale:.9g}"
@@ -315,13 +234,9 @@ def _ask_format(
     is_time = POINT not in ways
     if is_time:
         options.append(Option(later("They are not times"), key, "number"))
-    question = table.question(
-        later("How are the numbers in “{column}” meant?"), column, options, samples
-    )
-    question = question if column.subject else replace(question, column=subject.name)
+    english = later("How are the numbers in “{column}” meant?")
+    question = table.question(english, column, options, samples)
     # Tidy numbers stay as they are meanwhile, which is all that a forecast needs.
-    (
-        fields.notes.deferred
-        if table.is_tidy and is_time and not cells.words
-        else fields.notes.questions
-    ).append(question)
+    can_wait = table.is_tidy and is_time and not cells.words
+    asked = fields.notes.deferred if can_wait else fields.notes.questions
+    asked.append(question if column.subject else replace(question, column=subject.name))

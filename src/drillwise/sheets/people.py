@@ -10,6 +10,7 @@ from drillwise.language import later
 from drillwise.records.problems import Fault
 from drillwise.records.vocabulary import says
 from drillwise.sheets.cells import Cells, Mask
+from drillwise.sheets.contents import SPOILED_ID, is_measure
 from drillwise.sheets.fields import Fields
 from drillwise.sheets.notes import Notes
 from drillwise.sheets.privacy import HIDDEN
@@ -17,7 +18,7 @@ from drillwise.sheets.tables import Column, Table
 
 NO_ID = Fault(later("A row has no usable id."), later("It was left out. Give it the trainee's id."))
 OF_A_GROUP = (
-    *("unit", "category", "sex", "study_year", "date", "round", "place", "examiner"),
+    *("unit", "category", "study_year", "date", "round", "place", "examiner"),
     *("subject", "subject_code", "measure"),
 )
 LABELS = ("trainee", "national_id", "name", "ignore", "unit", "subject", "date")
@@ -86,13 +87,16 @@ def _is_summary(cells: Cells) -> Mask:
 
 
 def _is_stray_word(table: Table, key: Column) -> Mask:
-    """A word among codes is no id, unless the row has a name of its own."""
+    """A word among codes is no id, unless the row has a name and results of its own."""
     cells, name = key.cells, table.one("name")
     if table.is_tidy or key.role != "trainee" or cells.share(re.compile(HAS_DIGIT).search) <= 0.6:
         return np.zeros(len(cells), bool)
     is_word = ~cells.containing(HAS_DIGIT)[cells.codes]
     if name and is_word.any():
-        is_word &= (name.cells.by_row() == cells.by_row()).fill_null(True).to_numpy()
+        is_nameless = (name.cells.by_row() == cells.by_row()).fill_null(True).to_numpy()
+        scores = [column.cells for column in table.having("score")]
+        has_results = [c.where(is_measure) | c.rows_with(~np.isnan(c.numbers)) for c in scores]
+        is_word &= is_nameless | (~np.any(has_results, 0) if scores else False)
     return is_word
 
 
@@ -100,7 +104,7 @@ def _is_spoiled(table: Table, key: Column) -> Mask:
     """Long ids lose their last digits in a spreadsheet's number cell, and with them their use."""
     cells = key.cells
     ids = replace(cells, texts=cells.secrets)
-    is_spoiled = ids.containing(r"^[0-9](\.[0-9]+)?[Ee]\+[0-9]{2}$")
+    is_spoiled = ids.containing(SPOILED_ID)
     is_long = ids.containing("^[0-9]{17,}$")
     if is_long.sum() >= 3 and (is_long == ids.containing("^[0-9]{15}00+$")).all():
         is_spoiled = is_spoiled | is_long

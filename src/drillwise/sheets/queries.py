@@ -14,11 +14,10 @@ from drillwise.sheets.blocks import find_blocks
 from drillwise.sheets.extracting import general_fields
 from drillwise.sheets.fields import Fields
 from drillwise.sheets.ids import ids_of, same_spelling
+from drillwise.sheets.kinds import read_table
 from drillwise.sheets.notes import Notes
-from drillwise.sheets.outcomes import subject_named
 from drillwise.sheets.privacy import hide
 from drillwise.sheets.reading import grids_of
-from drillwise.sheets.roles import read_table
 from drillwise.sheets.subjects import Subject, Subjects
 from drillwise.sheets.tables import Column, Table
 
@@ -65,14 +64,7 @@ def _queries(fields: Fields, records: Records, subjects: Subjects) -> pl.DataFra
         [listed, ids] = same_spelling([known, ids], [True, False])
         ids = ids.replace(listed.filter(listed != known), known.filter(listed != known))
 
-    def name(label: str) -> str | None:
-        subject = subjects.find(subject_named(label, subjects, table.is_tidy)[0])
-        return subject.name if subject else None
-
-    own = {
-        "trainee": key.cells.spread(ids),
-        "subject": naming.cells.spread(naming.cells.mapped(name)),
-    }
+    own = {"trainee": key.cells.spread(ids), "subject": subjects.names_in(naming.cells)}
     general = general_fields(fields, {**records.trainees.schema, **records.results.schema})
     _refuse(table, key, own["trainee"].is_null())
     _refuse(table, naming, own["subject"].is_null())

@@ -11,16 +11,17 @@ from drillwise.language import Language, later
 from drillwise.progress import report_progress
 from drillwise.records import Question, Records
 from drillwise.records.problems import Fault
-from drillwise.records.vocabulary import has_chinese, words
+from drillwise.records.vocabulary import has_chinese, says, words
 from drillwise.settings.reading import ReadingSettings
 from drillwise.sheets.assembling import assemble
-from drillwise.sheets.blocks import Block, find_blocks
+from drillwise.sheets.blocks import LONGEST_EXAMPLE, Block, find_blocks
 from drillwise.sheets.cells import Grid
 from drillwise.sheets.fields import Fields
 from drillwise.sheets.grids import grid_in_memory, read_grids
+from drillwise.sheets.kinds import is_tidy_results, read_table
 from drillwise.sheets.notes import Notes, once_each
 from drillwise.sheets.people import keep_people
-from drillwise.sheets.roles import is_tidy_results, read_table
+from drillwise.sheets.subject_lists import adopt_lists
 from drillwise.sheets.tables import Table
 from drillwise.sheets.understanding import TableReading, describe
 
@@ -63,6 +64,7 @@ def read(sources: Mapping[str, Path | Any], settings: ReadingSettings) -> Readin
                 notes.problems.append(UNRECOGNISED.at(grid.file, grid.sheet))
     beside_tidy = any(is_tidy_results(block) for block, _ in blocks)
     read_tables = [(read_table(block, notes, kind, beside_tidy), kind) for block, kind in blocks]
+    adopt_lists([table for table, _ in read_tables])
     tables = [
         _with_own_rows(table, notes)
         for table, kind in read_tables
@@ -71,9 +73,8 @@ def read(sources: Mapping[str, Path | Any], settings: ReadingSettings) -> Readin
     ]
     if not any(table.kind == "results" and len(table.block.rows) for table in tables):
         raise _no_results(sources, [block for block, _ in blocks])
-    formats: dict[str, str] = {}
     language = _language([block for block, _ in blocks])
-    records = assemble(tables, notes, formats, language)
+    records, formats = assemble(tables, notes, language)
     if records.results.is_empty() and not notes.questions:
         raise _no_results(sources, [block for block, _ in blocks])
     return Reading(
@@ -95,7 +96,8 @@ def grids_of(name: str, source: Path | Any, notes: Notes) -> Iterator[tuple[Grid
 def _is_recognised(table: Table, chosen_kind: str | None, notes: Notes) -> bool:
     block = table.block
     is_dated = table.one("date") or any(caption.dates for caption in block.captions)
-    if table.kind and (table.kind != "training" or chosen_kind or is_dated):
+    is_example = len(block.rows) <= LONGEST_EXAMPLE and says("example", block.sheet or "")
+    if table.kind and (chosen_kind or (not is_example and (table.kind != "training" or is_dated))):
         return True
     notes.problems.append(UNRECOGNISED.at(block.file, block.sheet, value=_headers_of(block)))
     return False

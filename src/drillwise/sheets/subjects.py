@@ -1,5 +1,7 @@
 """The subjects: those listed in a table, and those met in results, each under one name."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,16 +12,13 @@ from drillwise.language import later
 from drillwise.records.questions import Option, Question
 from drillwise.records.tables import SUBJECTS
 from drillwise.records.units import canonical
-from drillwise.records.vocabulary import label_key, meaning, word_key
+from drillwise.records.vocabulary import BRACKETS, label_key, meaning, plain, word_key
 from drillwise.sheets.cells import Cells
 from drillwise.sheets.events import direction, event_named
-from drillwise.sheets.fields import UNREADABLE, Fields
-from drillwise.sheets.headers import time_hint_in
+from drillwise.sheets.headers import Header, read_header
 from drillwise.sheets.notes import Notes
 from drillwise.sheets.numbers import read_numbers
-from drillwise.sheets.roles import subject_field
 from drillwise.sheets.scales import likely_order, scale_for
-from drillwise.sheets.tables import Table
 from drillwise.sheets.times import parse_clock
 
 BOUNDS = ("pass_mark", "minimum", "maximum")
@@ -34,9 +33,17 @@ class Subject:
     listed: dict[str, Any] = field(default_factory=dict)
     """What the table of subjects says, with bounds as they were typed."""
     time_hint: str | None = None
+    is_listed: bool = False
+    """The user has named it as a subject."""
     has_numbers: bool = False
     words: dict[str, None] = field(default_factory=dict)
     place: tuple[str, str | None] | None = None
+    detail: str = ""
+    """What a header has in brackets, which may be the event: 心肺適能(800公尺)."""
+
+    @property
+    def event_name(self) -> str:
+        return self.name if event_named(self.name).is_known else self.detail or self.name
 
     @property
     def names(self) -> list[str]:
@@ -69,70 +76,15 @@ class Subjects:
             self._loose.setdefault(subject.code.lstrip("0"), subject)
         return subject
 
-    def list_from(self, table: Table) -> None:
-        fields = Fields(table, self.notes)
-        found: dict[str, list[Any]] = {}
-        exact_first = sorted(table.columns, key=lambda c: c.label.lower() != subject_field(c))
-        is_tidy = any(column.label == "subject" for column in table.columns)
-        for column in exact_first:
-            name = subject_field(column)
-            if not name or name in found or (is_tidy and column.label != name):
-                column.role, name = "attribute", attribute_name(column.label, {*found, *SUBJECTS})
-            else:
-                column.role = name
-            if column.header.text:
-                found[name] = (
-                    fields.read(column).to_list()
-                    if column.role == "attribute"
-                    else column.cells.by_row().to_list()
-                )
-            if name == "better":
-                fields.note(
-                    UNREADABLE,
-                    column,
-                    np.flatnonzero(
-                        column.cells.where(lambda text: not meaning("directions", text))
-                    ),
-                )
-            elif name in BOUNDS:
-                fields.note(
-                    UNREADABLE,
-                    column,
-                    np.flatnonzero(
-                        column.cells.where(
-                            lambda text: (
-                                _bound(text, None, None) is None
-                                and not meaning("statuses", text)
-                                and not scale_for([text])
-                            )
-                        )
-                    ),
-                )
-        rows = [dict(zip(found, row, strict=True)) for row in zip(*found.values(), strict=True)]
-        names = [
-            (row.pop("code", None), row.pop("subject", None), row.pop("name", None)) for row in rows
-        ]
-        pairs = [
-            (given[0], given[-1]) if (given := [*filter(None, three)]) else None for three in names
-        ]
-        codes_of: dict[str, set[str]] = {}
-        for code, name in filter(None, pairs):
-            codes_of.setdefault(name, set()).add(code)
-        for row, pair in zip(rows, pairs, strict=True):
-            if pair and pair[0] not in self._exact:
-                code, name = pair
-                # Two subjects may share a name, and must stay two.
-                shown = name if len(codes_of[name]) == 1 else f"{name} {code}"
-                unit = row.pop("unit", None)
-                self.add(
-                    Subject(
-                        shown,
-                        code if code != shown else None,
-                        unit and _unit(unit),
-                        row,
-                        time_hint_in(unit or ""),
-                    )
-                )
+    def add_listed(self, listed: Iterable[Subject]) -> None:
+        for subject in listed:
+            if subject.names[0] not in self._exact:
+                self.add(subject).is_listed = True
+
+    def names_in(self, cells: Cells) -> pl.Series:
+        """For each row, the name of the subject that its cell means; null if that is unknown."""
+        found = cells.mapped(lambda label: self.find(label) or self.find(hinted(label).name))
+        return cells.spread([subject and subject.name for subject in found])
 
     def scale_of(self, subject: Subject) -> list[str] | None:
         """Its grade words, worst first. If their order is not known, that is asked."""
@@ -155,42 +107,36 @@ class Subjects:
         return order
 
     def table(self) -> pl.DataFrame:
-        rows = []
-        for subject in self.all:
-            chosen, scale = self.notes.about_subject(*subject.names), self.scale_of(subject)
-            unit = (
-                None
-                if scale
-                else subject.unit
-                or (chosen.unit and _unit(chosen.unit))
-                or event_named(subject.name).unit
-            )
-            stated = meaning("directions", subject.listed.get("better") or "")
-            better = chosen.better or (
-                "higher" if scale else stated or direction(subject.name, unit)
-            )
-            bounds = {name: _bound(subject.listed.get(name), unit, scale) for name in BOUNDS}
-            if scale:
-                bounds |= {"minimum": 0, "maximum": len(scale) - 1}
-            bounds |= chosen.model_dump(include={*BOUNDS}, exclude_none=True)
-            known = {"subject": subject.name, "_code": subject.code, "_scale": scale}
-            rows.append({**subject.listed, **bounds, **known, "unit": unit, "better": better})
-        return (
-            pl.DataFrame(rows, schema_overrides=SUBJECTS, infer_schema_length=None)
-            if rows
-            else SUBJECTS.to_frame()
-        )
+        rows = [self._row(subject) for subject in self.all]
+        return pl.DataFrame(rows or None, schema_overrides=SUBJECTS, infer_schema_length=None)
+
+    def _row(self, subject: Subject) -> dict[str, Any]:
+        chosen, scale = self.notes.about_subject(*subject.names), self.scale_of(subject)
+        unit = subject.unit or (chosen.unit and unit_named(chosen.unit))
+        unit = None if scale else unit or event_named(subject.event_name).unit
+        stated = "higher" if scale else meaning("directions", subject.listed.get("better") or "")
+        bounds = {name: _bound(subject.listed.get(name), unit, scale) for name in BOUNDS}
+        bounds |= {"minimum": 0, "maximum": len(scale) - 1} if scale else {}
+        return {
+            **subject.listed,
+            **bounds,
+            **chosen.model_dump(include={*BOUNDS}, exclude_none=True),
+            **{"subject": subject.name, "_code": subject.code, "_scale": scale, "unit": unit},
+            "better": chosen.better or stated or direction(subject.event_name, unit),
+        }
 
 
-def attribute_name(label: str, taken: set[str]) -> str:
-    """A column's header, changed only as far as it must be to stand beside the others."""
-    name = label.lstrip("_") or "column"
-    while name in taken:
-        name += "_"
-    return name
+def hinted(label: str) -> Header:
+    """A subject's name in a cell, less a bracketed unit or hint. Other brackets are part of it."""
+    if hints := re.findall(BRACKETS, plain(label)):
+        header = read_header((label,))
+        is_hint = header.unit or header.is_retest or any(meaning("sexes", h[1:-1]) for h in hints)
+        if is_hint and header.name and header.role not in ("points", "grade", "date"):
+            return header
+    return Header(label, label)
 
 
-def _unit(text: str) -> str:
+def unit_named(text: str) -> str:
     """Words that drillwise does not know, and those for points, stay as the user has them."""
     unit = canonical(text)
     return str(unit) if unit not in (text.casefold(), "points") else text

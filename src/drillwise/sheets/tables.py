@@ -1,15 +1,21 @@
 """A block of a sheet whose columns have roles."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from drillwise.errors import InputError
 from drillwise.records.questions import Option, Question
+from drillwise.records.vocabulary import label_key
 from drillwise.settings.reading import ColumnSettings
 from drillwise.sheets.blocks import Block
 from drillwise.sheets.cells import Cells, letters
 from drillwise.sheets.contents import content_of
+from drillwise.sheets.events import event_named
 from drillwise.sheets.headers import Header
+
+IN_QUESTION = "in question"
+"""The format of a column about which a question is open."""
 
 
 @dataclass(eq=False)
@@ -33,6 +39,16 @@ class Column:
         return content_of(self.cells)
 
     @property
+    def is_outcome(self) -> bool:
+        """Its cells could be results."""
+        return self.content in ("measures", "statuses", "grades")
+
+    @property
+    def is_event(self) -> bool:
+        """Its header names a well-known event."""
+        return event_named(self.header.name).is_known
+
+    @property
     def label(self) -> str:
         return self.header.text or self.letter
 
@@ -48,10 +64,36 @@ class Table:
     def having(self, *roles: str | None) -> list[Column]:
         return [column for column in self.columns if column.role in roles]
 
+    def general(self, role: str) -> list[Column]:
+        """The columns with this role that are about no subject or retest in particular."""
+        return [c for c in self.having(role) if c.subject is None and not c.header.is_retest]
+
     def one(self, *roles: str) -> Column | None:
-        """The column about no subject in particular that has the first of these roles."""
-        general = [column for column in self.columns if column.subject is None]
-        return next((column for role in roles for column in general if column.role == role), None)
+        """The general column that has the first of these roles."""
+        return next((column for role in roles for column in self.general(role)), None)
+
+    def companion(self, column: Column, role: str) -> Column | None:
+        """The nearest column with this role that is about the same results."""
+        own = column.header
+        subjects = {
+            label_key(name)
+            for name in (column.subject or "", own.name)
+            if name or not column.subject
+        }
+        subjects |= {""} if own.is_retest else set()
+        found = [
+            other
+            for other in self.having(role)
+            if label_key(other.subject or "") in subjects
+            and other.header.is_retest == own.is_retest
+            and (other.header.date, other.header.round) in ((None, None), (own.date, own.round))
+        ]
+        return min(found, key=lambda other: abs(other.index - column.index - 0.5), default=None)
+
+    @property
+    def year(self) -> int | None:
+        """The year that its title gives, which completes dates such as 3月5日."""
+        return self.block.captions[0].year
 
     @property
     def key(self) -> Column | None:
@@ -76,9 +118,9 @@ class Table:
         return ("files", self.block.file, "columns", column.label, name)
 
     def question(
-        self, english: str, column: Column, options: list[Option], samples: list[str]
+        self, english: str, column: Column, options: list[Option], samples: Sequence[str] = ()
     ) -> Question:
-        shown = tuple(dict.fromkeys(samples))[:4]
+        shown = tuple(dict.fromkeys(samples or column.cells.sample))[:4]
         return Question(
             english, tuple(options), self.block.file, self.block.sheet, column.label, shown
         )

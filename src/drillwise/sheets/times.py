@@ -59,7 +59,13 @@ def parse_clock(text: str) -> Clock | None:
     if (hours or minutes) and float(seconds or 0) >= 60:
         return None
     whole = int(hours or 0) * 3600 + float(minutes or 0) * 60 + float(seconds or 0)
-    return Clock({"spelled": whole + float(f"0.{fraction or 0}")})
+    ways = {"spelled": whole + float(f"0.{fraction or 0}")}
+    # People confuse the two marks: 7'5 for a sprint, and 3"45 for a run.
+    if found := re.fullmatch(r"(\d\d?)'(\d\d?)", text):
+        ways["s:cc"] = float(f"{found[1]}.{found[2]}")
+    elif found := re.fullmatch(r'(\d\d?)"([0-5]\d)', text):
+        ways["m:ss"] = int(found[1]) * 60 + int(found[2])
+    return Clock(ways)
 
 
 def read_clocks(clocks: list[Clock], chosen: str | None, expected: Span | None) -> list[float]:
