@@ -76,4 +76,6 @@ def test_better_is_up_and_to_the_right_where_lower_is_better():
     slow, quick = (int(point.split(",")[1]) for point in trend.points.split())
     assert quick < trend.line < trend.predicted < slow
     reach = charts.reach(forecast())
-    assert reach.start < reach.predicted < reach.line < reach.end
+    assert reach.start < reach.dot < 50 < reach.end
+    fall = charts.fall(forecast(score=830), higher_is_better=False)
+    assert fall.dot < fall.start < fall.end

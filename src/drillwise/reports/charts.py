@@ -20,12 +20,11 @@ class Trend(NamedTuple):
 
 
 class Reach(NamedTuple):
-    """A forecast's range beside its line, in hundredths of the width. Better is to the right."""
+    """A range and a dot, in hundredths of the width. Better is to the right."""
 
     start: int
-    predicted: int
+    dot: int
     end: int
-    line: int
 
 
 def line_of(row: Forecast) -> float:
@@ -44,12 +43,18 @@ def trend(past: Sequence[float], row: Forecast) -> Trend:
 
 
 def reach(row: Forecast) -> Reach:
-    """The line is in the middle, so that a column of these can be read down."""
+    """A forecast, whose line is in the middle, so that a column of these can be read down."""
     line, sign = line_of(row), 1 if row["higher_is_better"] else -1
     leads = sorted(sign * (row[name] - line) for name in ("low", "predicted", "high"))
     widest = max(-leads[0], leads[-1]) or 1
     start, predicted, end = (round(50 + 46 * lead / widest) for lead in leads)
-    return Reach(start, predicted, end, 50)
+    return Reach(start, predicted, end)
+
+
+def fall(row: Forecast, higher_is_better: bool) -> Reach:
+    """A result beside the range that was expected for it."""
+    low, high, score = _placed([row["low"], row["high"], row["score"]], 4, 96, higher_is_better)
+    return Reach(min(low, high), score, max(low, high))
 
 
 def _placed(values: list[float], worst: int, best: int, higher_is_better: bool) -> list[int]:

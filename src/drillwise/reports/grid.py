@@ -15,7 +15,8 @@ BY_CHANCE = 0.01
 class Grid(NamedTuple):
     whole: list[Row | None]
     units: list[tuple[str | None, list[Row | None]]]
-    """For all trainees, and each unit. A cell is a row of `unit_subjects`, with `behind` and
+    """For all trainees, and each unit. A cell is a row of `unit_subjects`, with `behind`, a
+    `shade` from 0 to 3, and
     `better`: the change in its pass rate or else its mean, positive for an improvement."""
     has_change: bool
 
@@ -44,12 +45,17 @@ def _judged(briefing: Briefing, cells: pl.DataFrame) -> pl.DataFrame:
     n_tested = pl.col("n_tested")
     usual_mean = ((pl.col("mean") * n_tested).sum() / n_tested.sum()).over("subject")
     usual_rate = (pl.col("n_passed").sum() / pl.col("n_judged").sum()).over("subject")
-    z = sign * (pl.col("mean") - usual_mean) / pl.col("sd") * n_tested.sqrt()
+    in_sds = sign * (pl.col("mean") - usual_mean) / pl.col("sd")
+    z = in_sds * n_tested.sqrt()
     tests = cells.select("n_passed", "n_judged", rate=usual_rate, z=z).cast(pl.Float64)
     passed, judged, rate, lead = tests.to_numpy().T
     by_rate = bdtr(passed, judged.astype(int), rate) < BY_CHANCE
     is_judged = pl.col("n_judged") > 0
+    failed = 1 - pl.col("pass_rate")
+    # Shades span the failure rates that occur, but a small one is never dark.
+    darkness = pl.when(is_judged).then(failed / failed.max().clip(0.3)).otherwise(-in_sds / 0.75)
     return cells.with_columns(
+        shade=(3 * darkness).fill_nan(0).fill_null(0).round().clip(0, 3).cast(pl.Int8),
         behind=pl.when(is_judged).then(by_rate).otherwise(ndtr(lead) < BY_CHANCE),
         better=pl.when(is_judged).then("pass_rate_change").otherwise(sign * pl.col("change")),
     )

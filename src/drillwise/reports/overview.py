@@ -96,6 +96,10 @@ class Overview:
         most_first = planned.sort("hours", descending=True, maintain_order=True)
         return most_first.head(MOST_SUBJECTS).to_dicts()
 
+    def has_slips(self) -> bool:
+        slips = pl.col("expected_failures_after").round() > pl.col("expected_failures").round()
+        return self.briefing.subjects.select(slips.any()).item()
+
     def plan_of(self, trainee: str) -> list[Row]:
         """subject and hours, most first."""
         return self._plans.get(trainee, [])

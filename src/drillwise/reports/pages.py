@@ -33,7 +33,9 @@ def environment() -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    pages.globals.update(_=_, language=current_language, reach=charts.reach, embedded=_embedded)
+    pages.globals.update(
+        _=_, language=current_language, reach=charts.reach, fall=charts.fall, embedded=_embedded
+    )
     shown = wording.chance, wording.percent, wording.number, wording.hours, wording.day
     pages.filters.update(
         {show.__name__: show for show in (*shown, wording.tenths, wording.listing)}

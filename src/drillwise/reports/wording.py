@@ -140,8 +140,8 @@ class Scores:
 
 
 _COSTS = {
-    "own_results": later("Own results put them {size} behind what is typical."),
-    "related_subjects": later("Related subjects put them {size} behind what is typical."),
-    "other": later("Their record as a whole puts them {size} behind what is typical."),
+    "own_results": later("Own results put them {size} behind the norm."),
+    "related_subjects": later("Related subjects put them {size} behind the norm."),
+    "other": later("Their record as a whole puts them {size} behind the norm."),
     "line": later("Trainees like them typically fall {size} short."),
 }

@@ -75,17 +75,18 @@ class _Writer:
             lambda code: book.add_format({"num_format": code, "indent": int(code == TEXT)})
         )
         look = {"bold": True, "font_color": "white", "bg_color": "#1F5F78", "valign": "vcenter"}
-        self.header = book.add_format({**look, "text_wrap": True})
+        self.header = book.add_format({**look, "text_wrap": True, "align": "center"})
 
     def cover(self, lines: list[str]) -> None:
         sheet = self.book.add_worksheet("drillwise")
         sheet.hide_gridlines(2)
-        sheet.set_column(0, 0, 100)
-        title, note = (
-            {"text_wrap": True, **look} for look in ({"bold": True, "font_size": 16}, {})
-        )
+        sheet.set_column(0, 0, 80)
+        sheet.fit_to_pages(1, 0)
         for row, line in enumerate(lines):
-            sheet.write_string(row, 0, line, self.book.add_format(note if row else title))
+            size = 11 if row else 16
+            look = {"text_wrap": True, "valign": "top", "font_size": size, "bold": not row}
+            sheet.set_row(row, 1.5 * size * (1 + _width(line) * size // 800))
+            sheet.write_string(row, 0, line, self.book.add_format(look))
 
     def table(self, title: str, name: str, table: pl.DataFrame) -> None:
         table = pl.DataFrame(

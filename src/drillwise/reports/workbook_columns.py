@@ -65,4 +65,6 @@ COLUMNS = {
 RENAMED = {
     ("register", "subject"): later("Weakest subject"),
     ("risk", "last"): later("Last result"),
+    ("plans", "p_pass"): later("Chance in this subject"),
+    ("unserved", "p_pass"): later("Chance in this subject"),
 }
