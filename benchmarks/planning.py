@@ -1,6 +1,7 @@
 """How good and how quick the plans are.
 
-python benchmarks/planning.py [gain] [null] [speed] [risk --data FOLDER]
+python benchmarks/planning.py gain null speed
+python benchmarks/planning.py risk --data FOLDER
 """
 
 import argparse
@@ -128,12 +129,20 @@ def risk(args):
     outlook = look_ahead(records, test, fit(records).forecast(records, test.queries))
 
     sd = known.group_by("subject").agg(sd=score.std())
-    lead = pl.when(is_lower).then(-1).otherwise(1) * (score - pl.col("pass_mark")) / pl.col("sd")
+
+    def lead_of(value):
+        return (
+            pl.when(is_lower).then(-1).otherwise(1) * (value - pl.col("pass_mark")) / pl.col("sd")
+        )
+
+    def with_lead(table):
+        return table.join(marks, "subject").join(sd, "subject").with_columns(lead=lead_of(score))
 
     def leads(table):
-        table = table.join(marks, "subject").join(sd, "subject").with_columns(lead=lead)
-        return table.group_by("trainee").agg(
-            worst=pl.min("lead"), mean=pl.mean("lead"), n_failed=(pl.col("lead") < 0).sum()
+        return (
+            with_lead(table)
+            .group_by("trainee")
+            .agg(worst=pl.min("lead"), mean=pl.mean("lead"), n_failed=(pl.col("lead") < 0).sum())
         )
 
     last = leads(known.filter(pl.col("date") == pl.col("date").max().over("trainee")))
@@ -145,6 +154,12 @@ def risk(args):
     for name, order in orders.items():
         top = people.sort(order, "trainee").head(tenth)
         print(f"{name}: {top['failed'].sum()} fail, in {top['failures'].sum()} events")
+    events = with_lead(held).join(outlook.rows, ["trainee", "subject"], suffix="_forecast")
+    events = events.with_columns(last_lead=lead_of(pl.col("last")))
+    print(f"Of {events.height} single events, the failures in the first {events.height // 10}:")
+    for name, order in {"chance": "p_pass", "worst last result": "last_lead"}.items():
+        top = events.sort(order, "trainee", nulls_last=True).head(events.height // 10)
+        print(f"{name}: {(top['lead'] < 0).sum()}")
 
 
 if __name__ == "__main__":

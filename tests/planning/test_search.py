@@ -1,4 +1,5 @@
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -73,9 +74,15 @@ def test_plans_and_their_chances_hold_under_joint_draws(name):
         assert after[trainee] == pytest.approx(chances[0], abs=0.04)
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_shared_capacity_matches_exhaustive_search(seed):
-    people = np.random.default_rng(seed).normal(0.8, 1.2, (4, 3))
+@pytest.mark.parametrize(
+    ("people", "slack"),
+    [
+        *((people, 1e-9) for people in np.random.default_rng(0).normal(0.8, 1.2, (4, 4, 3))),
+        # The programme values each step with the trainee's other hours held fixed.
+        ([(0.1, 1, 2), (-0.5, 0.4, 0.9), (0.6, 0.5, 2), (1.5, 3, 3)], 0.007),
+    ],
+)
+def test_shared_capacity_matches_exhaustive_search(people, slack):
     _, plan = leads(*people, hours=2, A={"capacity": 2})
     objective, plans = Objective.of(plan.what_if.problem), every_plan(3, 4, 2)
 
@@ -85,7 +92,7 @@ def test_shared_capacity_matches_exhaustive_search(seed):
 
     together = map(np.array, itertools.product(plans, repeat=4))
     best = max(value(steps) for steps in together if steps[:, 0].sum() <= 4)
-    assert value(plan.what_if.steps.reshape(4, 3)) == pytest.approx(best)
+    assert value(plan.what_if.steps.reshape(4, 3)) == pytest.approx(best, abs=slack)
 
 
 def test_overlapping_facilities_get_the_optimum_of_the_whole_programme(monkeypatch):
@@ -124,6 +131,15 @@ def test_a_standard_says_who_takes_what():
     rows = planned(records, standard)[0].rows.join(records.trainees, on="trainee")
     assert set(rows.filter(subject="pull_up")["sex"]) == {"M"}
     assert set(rows.filter(subject="run_800m")["sex"]) == {"F"}
+
+
+def test_someone_the_standard_cannot_judge_still_gets_a_plan():
+    records, standard = scored_by("us-aft-2025", 10)
+    roster = records.trainees.with_columns(pl.when(pl.col("trainee") != "T3").then("age"))
+    outlook, plan = planned(replace(records, trainees=roster), standard)
+    assert plan.trainees.filter(trainee="T3")["hours", "p_pass"].row(0) == (6, None)
+    assert outlook.risk_list()["trainee"][-1] == "T3"
+    assert "cannot judge 1 " in plan.summary()[-1]
 
 
 def test_without_a_standard_weakness_is_judged_among_the_same_sex():

@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+import polars as pl
+
 from drillwise.files import output_folder, refuse_unless_free
 from drillwise.forecasting import model_file
 from drillwise.forecasting.model import Model, fit
@@ -79,5 +81,8 @@ def _write(planned: Planned, folder: Path) -> None:
         "effects": made.effects,
         "unserved": made.unserved,
     }
+    people = planned.inputs.records.trainees.select("trainee", "name", "unit")
     for name, table in tables.items():
-        write_csv(table, folder / f"{name}.csv")
+        if "trainee" in table:
+            table = table.join(people, on="trainee", maintain_order="left")
+        write_csv(table.with_columns(pl.col(pl.Float64).round(4)), folder / f"{name}.csv")

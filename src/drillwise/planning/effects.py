@@ -23,6 +23,7 @@ class Effects:
     """As in `Plan.effects`."""
     gain: Floats
     usual: Floats
+    narrowing: Floats
     halving: float
     """As in `Problem`."""
 
@@ -40,7 +41,10 @@ def effects_of_training(
     subjects = by_subject.agg((pl.col("sd") ** 2).mean().sqrt())
     table = _to_plan_with(subjects.join(found, "subject", "left", maintain_order="left"), settings)
     gain = rows.join(table, on="subject", how="left", maintain_order="left")["gain"].fill_null(0)
-    return Effects(table, gain.to_numpy(), usual, halving)
+    # Part of a forecast's doubt is about the hours that the trainee will get. A plan settles that.
+    varies = study.coming["varies"].to_numpy() if study else 0
+    settled = (gain.to_numpy() * varies / outlook.prospects.distribution.spread) ** 2
+    return Effects(table, gain.to_numpy(), usual, np.sqrt(1 - settled.clip(0, 0.5)), halving)
 
 
 def _even_split(rows: pl.DataFrame, settings: PlanningSettings) -> Floats:

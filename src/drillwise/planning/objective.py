@@ -45,7 +45,7 @@ class Objective:
     def of(cls, problem: Problem) -> Self:
         """Of a shard."""
         now, n_levels = problem.prospects, problem.most.max() + 1
-        levels = [now.shifted(problem.change(np.array(k * STEP))) for k in range(n_levels)]
+        levels = [problem.under(np.array(k * STEP)) for k in range(n_levels)]
         terms = np.zeros((len(now.sign), n_levels, N_TERMS))
         shaped = terms.reshape(now.n_trainees, -1, n_levels, N_TERMS)
         # The mean of exp(-standing): the weaker and the less sure, the more there is to lift.

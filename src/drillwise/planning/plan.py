@@ -102,8 +102,15 @@ class Plan:
                 after=after,
             )
             lines += [rates, self.caveat]
-        else:
+        if self.what_if.problem.prospects.scorer is None:
             lines.append(_("With no standard, plans lift the weakest subjects against peers."))
+        elif n_unjudged := people["p_pass"].null_count():
+            unjudged = _(
+                "The standard cannot judge {n} trainees, so their plans lift their weakest "
+                "subjects. `drillwise grade` says what it lacks.",
+                n=n_unjudged,
+            )
+            lines.append(unjudged)
         if n_short := self.unserved["trainee"].n_unique():
             lines.append(_("Capacity leaves {n} trainees short of hours in a subject.", n=n_short))
         if n_spare := people.filter(pl.col("spare") > 0, ~pl.col("pinned")).height:
@@ -128,6 +135,7 @@ def make_plan(
         outlook.prospects,
         effects.gain,
         effects.usual,
+        effects.narrowing,
         effects.halving,
         limits.budget,
         limits.least,
@@ -135,7 +143,7 @@ def make_plan(
     )
     wanted, steps = solve(problem, limits)
     change = problem.change(steps * STEP)
-    after = outlook.prospects.shifted(change)
+    after = problem.under(steps * STEP)
     chances = all_chances(after)
     predicted_after = (outlook.rows["predicted"].to_numpy() + change).clip(
         after.distribution.floor, after.distribution.ceiling

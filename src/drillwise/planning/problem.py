@@ -8,7 +8,7 @@ import numpy as np
 from drillwise.forecasting.distribution import Floats, Indices
 from drillwise.planning.prospects import Prospects
 
-_PER_ROW = ("gain", "usual", "least", "most")
+_PER_ROW = ("gain", "usual", "narrowing", "least", "most")
 
 
 def worth(hours: Floats, halving: float) -> Floats:
@@ -24,6 +24,8 @@ class Problem:
     """(n_rows,) what the first weekly hour improves the result by."""
     usual: Floats
     """(n_rows,) the `worth` of the usual training, which the forecast already includes."""
+    narrowing: Floats
+    """(n_rows,) the share of the forecast's spread that is left once the hours are known."""
     halving: float
     budget: Indices
     least: Indices
@@ -39,3 +41,12 @@ class Problem:
     def change(self, hours: Floats) -> Floats:
         """(n_rows,) how far these hours move each forecast."""
         return self.prospects.sign * self.gain * (worth(hours, self.halving) - self.usual)
+
+    def under(self, hours: Floats) -> Prospects:
+        now, change = self.prospects, self.change(hours)
+        spread = now.distribution.spread * self.narrowing
+        return replace(
+            now,
+            distribution=replace(now.distribution.shifted(change), spread=spread),
+            standing=now.standing + now.sign * change / now.sd,
+        )

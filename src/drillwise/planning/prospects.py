@@ -74,13 +74,6 @@ class Prospects:
             sd=self.sd[rows],
         )
 
-    def shifted(self, change: Floats) -> Self:
-        return replace(
-            self,
-            distribution=self.distribution.shifted(change),
-            standing=self.standing + self.sign * change / self.sd,
-        )
-
     def chances(self) -> Chances:
         """Of a shard, by joint draws over each trainee's subjects."""
         unknown = np.full(self.n_trainees, np.nan)

@@ -33,6 +33,7 @@ class Study:
     coming: pl.DataFrame
     """For each coming row: subject, sign, sd, and
     usual      the `worth` of the hours that such a record used to bring
+    varies     the standard deviation of that worth among trainees with such a record
     expected   the level that the regression expects under those; null without an estimate"""
     past: pl.DataFrame
     """Logged sittings, with the `level` that they would have had under the usual hours, and the
@@ -85,6 +86,7 @@ def study_log(records: Records, rows: pl.DataFrame, halving: float | None = None
 
     dose = doses[:, best]
     usual, expected = np.full(coming.height, dose.mean()), np.full(coming.height, np.nan)
+    varies = np.zeros(coming.height)
     as_usual, held_out = np.full((2, past.height), np.nan)
     for subject, new in _places(coming).items():
         if subject not in places:
@@ -92,6 +94,7 @@ def study_log(records: Records, rows: pl.DataFrame, halving: float | None = None
         own = places[subject]
         used_to, usual[new] = _usual(dose[own], before.own[own], now.own[new])
         if fit := fits.get(subject):
+            varies[new] = np.std(dose[own] - used_to)
             known = now.features(new, *sizes[subject])
             expected[new] = known @ fit.weights[:, best] + fit.slope[best] * usual[new]
             as_usual[own] = level[own] + fit.slope[best] * (used_to - dose[own])
@@ -102,7 +105,9 @@ def study_log(records: Records, rows: pl.DataFrame, halving: float | None = None
         .join(subjects, on="subject")
         .select("subject", pl.col("estimate", "error") * pl.col("sd"), "results"),
         halvings[best],
-        coming.select("subject", "sign", "sd", usual=usual, expected=expected).fill_nan(None),
+        coming.select(
+            "subject", "sign", "sd", usual=usual, varies=varies, expected=expected
+        ).fill_nan(None),
         past.with_columns(level=as_usual, expected=held_out).drop_nans("expected"),
     )
 

@@ -66,7 +66,7 @@ class WhatIf:
         if not ((weekly >= 0) & (weekly <= 168)).all():
             raise InputError("Weekly hours run from 0 to 168.")
         change = problem.change(weekly)
-        after = problem.prospects.shifted(change)
+        after = problem.under(weekly)
         chances, shape = after.chances(), after.distribution
         subjects = pl.DataFrame(
             {
