@@ -65,9 +65,9 @@ def test_a_tidy_roster_and_subjects_keep_their_odd_columns(tmp_path):
 
 def test_tidy_numbers_that_cannot_be_seconds_are_asked_only_when_it_matters(tmp_path):
     records = load(
-        save(tmp_path / "a.csv", "trainee|subject|score\na|1000m|3.45\na|800m|325")
+        save(tmp_path / "a.csv", "trainee|subject|score\na|1000m|3.45\na|800m|325\nb|1000m|DNS")
     ).records
-    assert results_of(records) == expected("a 1000m=3.45, 800m=325")
+    assert results_of(records) == expected("a 1000m=3.45, 800m=325; b 1000m=absent")
     with pytest.raises(OpenQuestions, match=r'subjects\.1000m\.format = "minutes\.seconds"'):
         require_directions(records)
 

@@ -179,7 +179,12 @@ def _blocks(
     named = [header for header in headers if header]
     keys = [header for header in named if role_of(header[-1]) in KEY_ROLES]
     starts = [i for i, header in enumerate(headers) if header == named[0]]
-    if not keys or keys.count(keys[0]) != len(starts):
+    if (
+        not keys
+        or keys.count(keys[0]) != len(starts)
+        or named.count(named[-1]) < 2
+        or named[-1] in keys[:1]
+    ):
         starts = starts[:1]
     for left, right in pairwise([0, *starts[1:], len(headers)]):
         places = [i for i in range(left, right) if headers[i] or columns[i].n_distinct]

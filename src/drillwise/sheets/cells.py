@@ -66,7 +66,7 @@ class Cells:
         codes = self.codes[rows]
         counts = np.bincount(codes, minlength=len(self.texts))
         is_used = counts > 0
-        if is_used.mean() > 0.5:
+        if 2 * np.count_nonzero(is_used) > len(is_used):
             unused = np.flatnonzero(~is_used)
             kept = [texts.clone().scatter(unused, None) for texts in self._versions]
         else:

@@ -47,7 +47,9 @@ def read_dates(cells: Cells, order: str | None, year: int | None, chinese: bool)
     """`year` completes dates such as 3月5日."""
     values = pl.Series(dtype=DATE).clear(len(cells.texts))
     if len(values) > FEW_TEXTS:  # times of day make nearly every cell different
-        iso = cells.texts.str.extract(r"^((19|20)[0-9]{2}-[0-9]{2}-[0-9]{2}[ T][0-9:]{8})[.0]*$")
+        iso = cells.texts.str.extract(
+            r"^((19|20)[0-9]{2}-[0-9]{2}-[0-9]{2}[ T][0-9:]{8})[.0-9]*Z?$"
+        )
         iso = iso.str.replace("T", " ")
         values = iso.str.to_datetime("%Y-%m-%d %H:%M:%S", time_unit="us", strict=False)
     codes = np.flatnonzero(values.is_null().to_numpy() & cells.has_text)

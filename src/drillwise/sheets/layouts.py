@@ -16,7 +16,7 @@ def assign_subjects(table: Table, chosen_subject: str | None) -> None:
     """Give the role "score" to the columns of results, with a subject unless a column names it."""
     _find_subject_column(table)
     naming = table.having("subject", "subject_code")
-    if naming and _assign_long(table):
+    if table.naming and _assign_long(table):
         return
     if any(column.is_fixed or key(column.label) in ("subject", "科目") for column in naming):
         return  # a list of queries or forecasts

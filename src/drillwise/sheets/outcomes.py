@@ -202,7 +202,7 @@ def _adopt(fields: Fields, column: Column, subject: Subject, cells: Cells, score
     column.format = scores.format if column.format in (None, scores.format) else "mixed"
     if scores.rivals:
         column.format = IN_QUESTION
-        _ask_format(fields, column, subject, cells, scores.rivals)
+        _ask_format(fields, column, subject, cells, scores)
 
 
 def _in_seconds(subject: Subject) -> dict[str, str]:
@@ -217,26 +217,25 @@ def _in_seconds(subject: Subject) -> dict[str, str]:
 
 
 def _ask_format(
-    fields: Fields, column: Column, subject: Subject, cells: Cells, ways: list[str]
+    fields: Fields, column: Column, subject: Subject, cells: Cells, scores: Scores
 ) -> None:
-    table = fields.table
+    table, ways = fields.table, scores.rivals
     samples = [text for text in cells.sample if re.fullmatch(r"[\d.,]+", text)] or cells.sample
-    numbers = [float(text) for text in samples if re.fullmatch(r"\d+(\.\d+)?", text)]
-    number = np.array([max(numbers[:20], key=lambda n: len(f"{n:g}"), default=0)])
+    numbers = cells.numbers[cells.numbers > 0]
     key = (
         table.setting(column, "format") if column.subject else ("subjects", subject.name, "format")
     )
-    options = []
-    for way in filter(FORMAT_LABELS.__contains__, ways):
-        seconds = times.in_seconds(number, way)[0] if way in times.NUMBER_FORMATS else 0
-        example = f"{number[0]:g} = {seconds // 60:.0f}:{seconds % 60:05.2f}".removesuffix(".00")
-        options.append(Option(FORMAT_LABELS[way], key, way, {"example": example}))
+    options = [
+        Option(FORMAT_LABELS[way], key, way, {"example": times.example(numbers, way)})
+        for way in ways
+        if way in FORMAT_LABELS
+    ]
     is_time = POINT not in ways
     if is_time:
         options.append(Option(later("They are not times"), key, "number"))
     english = later("How are the numbers in “{column}” meant?")
     question = table.question(english, column, options, samples)
     # Tidy numbers stay as they are meanwhile, which is all that a forecast needs.
-    can_wait = table.is_tidy and is_time and not cells.words
+    can_wait = table.is_tidy and is_time and scores.format == "number"
     asked = fields.notes.deferred if can_wait else fields.notes.questions
     asked.append(question if column.subject else replace(question, column=subject.name))

@@ -21,7 +21,10 @@ _NATIONAL_ID = re.compile(
     r"|(?<![\dA-Za-z])[A-Za-z][1289]\d{8}(?!\d)"  # Taiwan
     r"|(?<![\d-])\d{3}-\d\d-\d{4}(?![\d-])"  # United States
 )
-SUSPECT = r"[0-9]{6}[ -]?(19|20)[0-9]|[A-Za-z][1289][0-9]{8}|[0-9]{3}-[0-9]{2}-[0-9]{4}|[Ee]\+?17"
+SUSPECT = (
+    r"(^|[^0-9.]|[^0-9]\.|^\.)[0-9]{6}[ -]?(19|20)[0-9]|[Ee]\+?17"
+    r"|[A-Za-z][1289][0-9]{8}|[0-9]{3}-[0-9]{2}-[0-9]{4}"
+)
 """A quick test that any text with a national id in it passes."""
 _TAIWAN_LETTERS = "ABCDEFGHJKLMNPQRSTUVXYWZIO"
 

@@ -98,6 +98,16 @@ def in_seconds(numbers: Floats, way: str) -> Floats:
     return np.round(_CONVERSIONS[way](numbers), 6)
 
 
+def example(numbers: Floats, way: str) -> str:
+    """One of the numbers and what it would mean, such as "3.45 = 3:45"."""
+    if way not in NUMBER_FORMATS:
+        return ""
+    numbers = np.unique(numbers)
+    pairs = zip(numbers, in_seconds(numbers, way), strict=True)
+    shown = [f"{n:g} = {s // 60:.0f}:{s % 60:05.2f}" for n, s in pairs if not np.isnan(s)]
+    return max(shown, key=lambda text: text.index("="), default="").removesuffix(".00")
+
+
 def fitting_formats(numbers: Floats, ways: list[str], expected: Span | None) -> list[str]:
     """Those of the formats that a column's distinct numbers leave possible."""
     numbers = numbers[numbers > 0]
@@ -111,7 +121,7 @@ def fitting_formats(numbers: Floats, ways: list[str], expected: Span | None) -> 
         ):
             fitting.append(way)
     for sixty, last_digits in ((MINUTES_SECONDS, numbers * 100), (MMSS, numbers)):
-        if sixty in fitting and len(fitting) > 1:
+        if sixty in fitting and len(ways) > 1:
             odds = _odds_of_sixtieths(np.round(last_digits, 6))
             if odds > 20_000:
                 fitting = [sixty]
