@@ -54,9 +54,9 @@ class Cells:
                 [v if isinstance(v, Hashable) else str(getattr(v, "value", v)) for v in values]
             )
         codes = np.fromiter(map(distinct.__getitem__, values), np.uint32, len(values))
-        tidied = [_tidied(value) if isinstance(value, str) else _shown(value) for value in distinct]
-        secrets = pl.Series(tidied, dtype=pl.String)
-        return cls(_changed(secrets, SUSPECT, hide), codes, secrets)
+        secrets, texts = [*map(_shown, distinct)], [*map(_hidden, distinct)]
+        shown = pl.Series(texts, dtype=pl.String)
+        return cls(shown, codes, shown if secrets == texts else pl.Series(secrets, dtype=pl.String))
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -221,7 +221,6 @@ def _changed(texts: pl.Series, pattern: str, change: Callable[[str], str | None]
     return texts.clone().scatter(codes, changed)
 
 
-@lru_cache(2**17)
 def _tidied(text: str) -> str | None:
     """Without padding or invisible marks, and with ordinary digits and letters."""
     text = " ".join(_UNSEEN.sub("", text.encode(errors="replace").decode()).split())
@@ -232,11 +231,20 @@ def _tidied(text: str) -> str | None:
     return unicodedata.normalize("NFC" if is_prose else "NFKC", text).strip() or None
 
 
+@lru_cache(2**17, typed=True)
+def _hidden(value: object) -> str | None:
+    text = _shown(value)
+    return text and hide(text)
+
+
+@lru_cache(2**17, typed=True)
 def _shown(value: object) -> str | None:
     """A typed cell as a spreadsheet would show it, which is how it would be in a CSV file."""
     match value:
         case None:
             return None
+        case str():
+            return _tidied(value)
         case bool():
             return str(value).lower()
         case float():

@@ -129,6 +129,5 @@ def moves_with(cells: Cells, other: Cells) -> bool:
 
 def n_repeats(*columns: Cells) -> int:
     """How many rows repeat an earlier one in these columns, among the first few thousand."""
-    rows = zip(*(column.codes[:5000].tolist() for column in columns), strict=True)
-    filled = [row for row, is_filled in zip(rows, columns[0].filled, strict=False) if is_filled]
-    return len(filled) - len(set(filled))
+    rows = np.array([column.codes[:5000] for column in columns])[:, columns[0].filled[:5000]]
+    return rows.shape[1] - np.unique(rows, axis=1).shape[1]

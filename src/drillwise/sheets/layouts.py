@@ -39,9 +39,9 @@ def _find_subject_column(table: Table) -> None:
     measures = [column for column in table.having(None, "score") if column.is_outcome]
     if table.naming or ids is None or len(measures) > 2 or any(c.is_event for c in measures):
         return
-    n_repeats = contents.n_repeats(ids.cells)
     for column in table.having(None, "name"):
         if column.content in ("words", "codes") and column is not ids and not column.is_fixed:
+            n_repeats = contents.n_repeats(ids.cells)
             names_events = column.cells.share(lambda text: event_named(text).is_known) > 0.5
             if names_events or contents.n_repeats(ids.cells, column.cells) < 0.8 * n_repeats:
                 column.role = "subject"

@@ -1,6 +1,5 @@
 """Which rows of a table are about people: not totals, examples or rows without an id."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -23,15 +22,15 @@ OF_A_GROUP = (
 )
 LABELS = ("trainee", "national_id", "name", "ignore", "unit", "subject", "date")
 """The roles of columns in which a word such as "Total" may stand."""
-HAS_DIGIT = "[0-9•]"
 
 
 def keep_people(table: Table, notes: Notes) -> Table:
     key = table.require_key()
     if not table.is_tidy:
         _fill_merged(table)
-    is_other = _is_not_a_person(table, key)
-    has_id = key.cells.filled & ~_is_spoiled(table, key) & ~_is_stray_word(table, key)
+    has_code = key.cells.rows_with(key.cells.containing("[0-9•]"))
+    is_other = _is_not_a_person(table, key, has_code)
+    has_id = key.cells.filled & ~_is_spoiled(table, key) & ~_is_stray_word(table, key, has_code)
     kept = has_id & ~is_other
     if kept.all():
         return table
@@ -55,21 +54,20 @@ def _fill_merged(table: Table) -> None:
             column.cells = replace(cells, codes=cells.codes[above])
 
 
-def _is_not_a_person(table: Table, key: Column) -> Mask:
+def _is_not_a_person(table: Table, key: Column, has_code: Mask) -> Mask:
     """Rows of totals and averages, and filled-in examples."""
     found = np.zeros(len(key.cells), bool)
     naming = table.naming
     if table.is_tidy and (naming is None or (naming.cells.filled & key.cells.filled).all()):
         return found
     # Max is a name too, so a row with a proper id is a person's whatever else it says.
-    has_code = key.cells.rows_with(key.cells.containing(HAS_DIGIT))
     for column in table.columns:
-        if (column.role in LABELS or column.index == 0) and (
-            column is key or column.role == "ignore" or not has_code.all()
-        ):
-            is_summary = _is_summary(column.cells)
-            found |= is_summary & (~has_code | (column.role == "ignore") | (column is key))
-        if column.role in (*LABELS, "comment") or column.index == 0:
+        is_label = column.role in LABELS or column.index == 0
+        if column is key or column.role == "ignore":
+            found |= _is_summary(column.cells)
+        elif is_label and not has_code.all():
+            found |= _is_summary(column.cells) & ~has_code
+        if is_label or column.role == "comment":
             for row in range(min(1 if column.role == "comment" else 3, len(found))):
                 text = column.cells.text(row) or ""
                 found[row] |= len(text) <= 24 and bool(says("example", text))
@@ -80,18 +78,19 @@ def _is_not_a_person(table: Table, key: Column) -> Mask:
 
 
 def _is_summary(cells: Cells) -> Mask:
-    codes = np.flatnonzero(cells.has_text & ~cells.containing("[0-9]{2}"))
+    is_word = cells.has_text & np.isnan(cells.numbers)
+    codes = np.flatnonzero(is_word & ~cells.containing("[0-9]{2}") if is_word.any() else is_word)
     found = np.zeros(len(cells.texts), bool)
     found[codes] = [len(t) <= 24 and bool(says("summary", t)) for t in cells.texts[codes].to_list()]
     return cells.rows_with(found)
 
 
-def _is_stray_word(table: Table, key: Column) -> Mask:
+def _is_stray_word(table: Table, key: Column, has_code: Mask) -> Mask:
     """A word among codes is no id, unless the row has a name and results of its own."""
     cells, name = key.cells, table.one("name")
-    if table.is_tidy or key.role != "trainee" or cells.share(re.compile(HAS_DIGIT).search) <= 0.6:
+    is_word = cells.filled & ~has_code
+    if table.is_tidy or key.role != "trainee" or is_word.sum() >= 0.4 * cells.filled.sum():
         return np.zeros(len(cells), bool)
-    is_word = ~cells.containing(HAS_DIGIT)[cells.codes]
     if name and is_word.any():
         is_nameless = (name.cells.by_row() == cells.by_row()).fill_null(True).to_numpy()
         scores = [column.cells for column in table.having("score")]
@@ -104,6 +103,8 @@ def _is_spoiled(table: Table, key: Column) -> Mask:
     """Long ids lose their last digits in a spreadsheet's number cell, and with them their use."""
     cells = key.cells
     ids = replace(cells, texts=cells.secrets)
+    if not ids.containing(f"{SPOILED_ID}|^[0-9]{{15}}00+$").any():
+        return np.zeros(len(cells), bool)
     is_spoiled = ids.containing(SPOILED_ID)
     is_long = ids.containing("^[0-9]{17,}$")
     if is_long.sum() >= 3 and (is_long == ids.containing("^[0-9]{15}00+$")).all():
