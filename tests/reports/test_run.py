@@ -102,7 +102,7 @@ def test_the_command_takes_its_options_and_gives_the_answer(done, folder, out, t
     assert str(tmp_path / "report.html") in result.output
     assert csv(tmp_path, "plans")["hours"].sum() == 48 * 4
     assert 'lang="zh-Hant"' in text(tmp_path / "report.html")
-    assert {"Reading the files", "Writing the trainees' pages"} <= set(stages)
+    assert {"Writing the tables", "Writing the trainees' pages"} <= set(stages)
 
 
 def test_bare_results_say_what_is_lacking(tmp_path):

@@ -66,7 +66,6 @@ def run(
 
     With `simulated`, each page says that its data is made up.
     """
-    report_progress(later("Reading the files"))
     inputs = load_beside(source, standard, settings)
     if language:
         chosen = validated(Settings, {**dict(inputs.settings), "language": language}, "run")

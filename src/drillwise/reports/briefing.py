@@ -99,7 +99,8 @@ class Briefing:
     @cached_property
     def totals(self) -> Row:
         """The sums of `units`."""
-        return self.units.drop("unit", "page").sum().row(0, named=True)
+        counts = self.units.drop("unit", "page")
+        return {column.name: column.sum() if column.count() else None for column in counts}
 
     @cached_property
     def risk_list(self) -> pl.DataFrame:

@@ -123,7 +123,7 @@ class Overview:
         texts: dict[str, int] = {}
 
         def entry(row: Row) -> list[Any]:
-            plan = (f"{it['subject']} {it['hours']:g}" for it in self.plan_of(row["trainee"]))
+            plan = (f"{it['subject']}: {it['hours']:g}" for it in self.plan_of(row["trainee"]))
             own = row["unit"], row["subject"], row["page"], chance(row["p_pass"]), *plan
             places = (texts.setdefault(text or "", len(texts)) for text in own)
             return [row["trainee"], row["name"] or "", row["rank"], *places]
