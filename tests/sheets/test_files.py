@@ -140,6 +140,16 @@ def test_an_open_document_sheet(tmp_path):
     assert results_of(load(tmp_path).records) == ["K1 Run=225"]
 
 
+def test_a_protected_workbook_is_refused(tmp_path):
+    entry = "<manifest:file-entry><manifest:encryption-data/></manifest:file-entry>"
+    with zipfile.ZipFile(tmp_path / "a.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", entry)
+        archive.writestr("content.xml", "scrambled")
+    with pytest.raises(InputError, match=r"a\.ods is protected by a password"):
+        load(tmp_path)
+
+
 def test_an_error_cell_is_a_problem(tmp_path):
     with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
         sheet = book.add_worksheet()

@@ -8,6 +8,7 @@ import polars as pl
 
 from drillwise.language import later
 from drillwise.records.problems import Fault, describe_result
+from drillwise.records.units import canonical
 
 OUT_OF_BOUNDS = Fault(
     later("A result is outside its subject's minimum and maximum."),
@@ -81,7 +82,7 @@ def set_aside(
 def _limits(scores: pl.Series, subjects: pl.DataFrame, subject_index: pl.Series) -> pl.DataFrame:
     """Each subject's lowest and highest believable result; a stated bound wins.
 
-    Distances are ratios to the 5th and 95th percentiles of the results other than zero, so that
+    Distances are ratios to the 5th and 95th percentiles of the results above zero, so that
     neither a pile at zero nor a long tail narrows them.
     """
     score = pl.col("score")
@@ -95,47 +96,54 @@ def _limits(scores: pl.Series, subjects: pl.DataFrame, subject_index: pl.Series)
             bottom=positive.quantile(0.05, "higher"),
             median=positive.median(),
             top=positive.quantile(0.95, "lower"),
-            whole=(score == score.round()).all(),
         )
     )
-    n, floor, bottom, median, top = map(pl.col, ("n", "floor", "bottom", "median", "top"))
-    doubt = pl.when(n < FEWEST_TO_JUDGE).then(None).when(n < 20).then(2).otherwise(1)
-    lower_is_better = (pl.col("better") == "lower").fill_null(False)
-    # A hold may last 0 s, so a time counts as a race only where it is not known to be a hold.
-    timed = ((pl.col("unit") == "s") & (pl.col("better").fill_null("lower") == "lower")).fill_null(
-        False
-    )
-    far_from_zero = (bottom > 100) & (pl.col("better").fill_null("lower") == "lower")
-    measured = pl.col("unit").is_in(["cm", "m", "ml"])
-    times_top = pl.max_horizontal(
-        pl.when(lower_is_better).then(5).otherwise(3), (top / median) ** 2
-    )
-    # Ratings reach 10 however low most of them are.
-    high = pl.max_horizontal(
-        top * times_top * doubt, pl.when(pl.col("whole") & (doubt > 0)).then(10)
-    )
-    low = (
-        pl.when((timed | far_from_zero) & (floor > 0) & (doubt > 0))
-        .then(bottom / pl.max_horizontal(2, (median / bottom) ** 5) / doubt)
-        .when(measured & (floor > median / 2) & (doubt > 0))
-        .then(bottom / 20)  # metres typed among centimetres
-        .when(pl.col("unit").is_in(["s", "reps"]))
-        .then(0)
-        .otherwise(pl.min_horizontal(floor, 0) - 3 * doubt * (top - pl.min_horizontal(floor, 0)))
-    )
-    on_scale = pl.col("_scale").is_not_null()
+    n = pl.col("n")
+    is_judged = (n >= FEWEST_TO_JUDGE) & pl.col("_scale").is_null()
+    doubt = pl.when(n < 20).then(2).otherwise(1)
+    units = pl.Series("unit", map(canonical, subjects["unit"]), dtype=pl.String)
     return (
-        subjects.select("unit", "better", "minimum", "maximum", "_scale")
+        subjects.select("better", "minimum", "maximum", "_scale", unit=units)
         .with_row_index("index")
         .join(spread, on="index", how="left", maintain_order="left")
         .select(
             "minimum",
             "maximum",
             "median",
-            timed=timed,
-            low=pl.coalesce("minimum", pl.when(~on_scale).then(low)),
-            high=pl.coalesce("maximum", pl.when(~on_scale).then(high)),
+            timed=_is_race().fill_null(False),
+            low=pl.coalesce("minimum", pl.when(is_judged).then(_lowest(doubt))),
+            high=pl.coalesce("maximum", pl.when(is_judged).then(_highest(doubt))),
         )
+    )
+
+
+def _is_race() -> pl.Expr:
+    """A hold may last 0 s, so a time counts as a race unless it is known to be a hold."""
+    return (pl.col("unit") == "s") & pl.col("better").ne_missing("higher")
+
+
+def _highest(doubt: pl.Expr) -> pl.Expr:
+    top, median = pl.col("top"), pl.col("median")
+    ratio = pl.when(pl.col("better") == "lower").then(5).otherwise(3)
+    # Marks reach 100, and ratings 10, however low most of them are.
+    is_mark = (pl.col("unit") == "points") | pl.col("unit").str.contains("mark|score")
+    reach = pl.when(is_mark).then(100).when(pl.col("unit").is_in(["m", "s"])).then(0).otherwise(10)
+    return pl.max_horizontal(top * pl.max_horizontal(ratio, (top / median) ** 2) * doubt, reach)
+
+
+def _lowest(doubt: pl.Expr) -> pl.Expr:
+    floor, bottom, median, unit = map(pl.col, ("floor", "bottom", "median", "unit"))
+    skew, least = (median / bottom) ** 5, pl.min_horizontal(floor, 0)
+    return (
+        pl.when(_is_race() & (floor > 0))
+        .then(bottom / pl.max_horizontal(2, skew) / doubt)
+        .when((floor > 100) & pl.col("better").ne_missing("higher"))  # it may be a race
+        .then(bottom / pl.max_horizontal(4, skew) / doubt)
+        .when(unit.is_in(["cm", "m", "ml"]) & (floor > median / 2))
+        .then(bottom / 20)  # metres typed among centimetres
+        .when(unit.is_in(["s", "reps"]))
+        .then(0)
+        .otherwise(least - 3 * doubt * (pl.col("top") - least))
     )
 
 

@@ -109,10 +109,9 @@ def _first_days(days: NDArray[np.int64], table: pl.DataFrame) -> list[int]:
     spans = [(a, b) for a, b in zip(cuts, [*cuts[1:], len(days)], strict=True) if b - a > 1]
     if not spans:
         return cuts
-    sample = table.select("_pair", "_day", "_retest").filter(
-        ~pl.col("_retest"),
-        pl.col("_pair").hash() <= int((2**64 - 1) * min(1, SAMPLE / len(table))) - 4096,
-    )
+    stride = len(table) // SAMPLE + 1
+    sample = table.select("_pair", "_day", "_retest")
+    sample = sample.filter(~pl.col("_retest"), pl.col("_pair").hash() % stride == 0)
     sample = sample.unique().sort("_pair", "_day")
     taken = np.searchsorted(days, sample["_day"].to_numpy())
     again = np.flatnonzero(np.diff(sample["_pair"].to_numpy()) == 0)

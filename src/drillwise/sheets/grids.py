@@ -4,6 +4,7 @@ import csv
 import io
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
@@ -110,14 +111,24 @@ def _workbook(path: Path, name: str, notes: Notes) -> Iterator[Grid]:
                 _refuse_above(MOST_WORKBOOK_CELLS, n_rows * n_columns, later("cells"), name)
                 rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
                 yield _of_rows(_unmerged(rows, merges), name, title)
-    except calamine.PasswordError as error:
-        raise InputError(
-            "{file} is protected by a password. Save a copy without one.", file=name
-        ) from error
     except (calamine.CalamineError, zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:
         if "limit exceeded" in str(error):
             _refuse_above(MOST_WORKBOOK_CELLS, MOST_WORKBOOK_CELLS + 1, later("cells"), name)
-        raise _damaged(name) from error
+        raise _unopened(path, name) from error
+
+
+def _unopened(path: Path, name: str) -> InputError:
+    """Only when it goes by a file's extension does calamine say why it cannot open it."""
+    import python_calamine as calamine
+
+    with suppress(calamine.CalamineError, OSError):
+        try:
+            calamine.CalamineWorkbook.from_path(path).close()
+        except calamine.PasswordError:
+            return InputError(
+                "{file} is protected by a password. Save a copy without one.", file=name
+            )
+    return _damaged(name)
 
 
 def _unmerged(

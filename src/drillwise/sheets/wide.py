@@ -65,7 +65,8 @@ def _role_by_content(column: Column, earlier: list[Column], table: Table) -> str
             not c.role and c.content == "measures" for c in later
         )
         is_vague = cells.mostly(YES_OR_NO) or (is_before_subjects and cells.mostly("[A-E甲乙丙丁]"))
-        return None if is_vague else "score"
+        # After results, an answer such as "Needs extra training" would give them away.
+        return "score" if not is_vague else "derived" if earlier else None
     if content == "measures":
         return (
             "ignore"
