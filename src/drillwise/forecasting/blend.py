@@ -9,7 +9,6 @@ import numpy as np
 import polars as pl
 
 from drillwise.forecasting.ability import Ability
-from drillwise.forecasting.ability.covariance import H
 from drillwise.forecasting.comments import comment_shift, fit_comments
 from drillwise.forecasting.distribution import Floats, Indices
 from drillwise.forecasting.options import Options, Task
@@ -24,14 +23,15 @@ from drillwise.workers import spread
 MEMBERS = ("network", "trees")
 _N_FOLDS = 5
 _ONE_HELD_IN = 7
-_DESIGN = Design(layers=H("L", 2), width=H("D", 64), embedding=H("E", 8), dropout=H("DO", 0.1))
+_ONE_NEW_IN = 6
+_DESIGN = Design(layers=2, width=64, embedding=8, dropout=0.1)
 _SCHEDULE = Schedule(
-    batch=H("B", 512),
-    learning_rate=H("NLR", 4e-3),
-    weight_decay=H("WD", 0.1),
+    batch=512,
+    learning_rate=4e-3,
+    weight_decay=0.1,
     jitter=0,
-    patience=H("PAT", 2),
-    max_epochs=H("ME", 30),
+    patience=2,
+    max_epochs=30,
     start_at_zero=True,
 )
 _MOST_CATEGORIES = 40
@@ -58,7 +58,7 @@ class Blend:
         rows = np.arange(len(lot))
         if task == "fill":
             # Trainees without any result are rare in training, and must not be in the lessons.
-            new = rows[lot % H("COLD", 6) == 0]
+            new = rows[lot % _ONE_NEW_IN == 0]
             alone = ability.findings(history.take(rows[:0]), history.take(new))
             alone["typical"] = found["typical"][new]
             found = {name: np.concatenate([found[name], alone[name]]) for name in found}

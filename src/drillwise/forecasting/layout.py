@@ -12,6 +12,7 @@ from drillwise.forecasting.distribution import Indices
 from drillwise.forecasting.options import Task
 from drillwise.forecasting.rows import EARLIEST, Points, Rows, day_key, last_before
 from drillwise.forecasting.scales import subject_scales
+from drillwise.forecasting.shards import sample
 from drillwise.records import Records, feature_columns, values_on_day
 from drillwise.records.features import ON_THE_DAY
 
@@ -40,22 +41,22 @@ class Layout:
     with_ids: bool
 
     @classmethod
-    def fit(cls, everyone: Records, sample: Records, task: Task | None, with_ids: bool) -> Self:
-        results = sample.usable
+    def fit(cls, everyone: Records, taught: Records, task: Task | None, with_ids: bool) -> Self:
+        results = taught.usable
         each = results.group_by("trainee").agg(
             n=pl.len(), subjects=pl.n_unique("subject"), rounds=pl.n_unique("round")
         )
         numbers: dict[str, list[str]] = {}
         categories: dict[str, list[str]] = {}
-        for table, names in feature_columns(sample).items():
+        for table, names in feature_columns(taught).items():
             wanted = sorted({*names} - {*(_ABOUT_SCORING if table == "subjects" else ON_THE_DAY)})
-            schema = getattr(sample, table).schema
+            schema = getattr(taught, table).schema
             numbers[table] = [name for name in wanted if schema[name].is_numeric()]
             categories[table] = [name for name in wanted if not schema[name].is_numeric()]
-        repeats = each["n"].sum() > 1.5 * each["subjects"].sum()
+        repeats = each.select(pl.sum("n") > 1.5 * pl.sum("subjects")).item()
         return cls(
             task or ("next" if (each["rounds"] > 1).sum() >= 0.2 * each.height else "fill"),
-            subject_scales(everyone, sample),
+            subject_scales(everyone, taught),
             numbers,
             categories,
             [name for name in numbers["results"] + categories["results"] if _lasts(results, name)],
@@ -69,7 +70,7 @@ class Layout:
         known = self.scales.filter(pl.col("n") > 0)
         if records.subjects.join(known, on="subject", how="anti").is_empty():
             return self
-        fresh = subject_scales(records, records).join(known, on="subject", how="anti")
+        fresh = subject_scales(records, sample(records, 0)).join(known, on="subject", how="anti")
         added = fresh.join(self.scales, on="subject", how="anti", maintain_order="left")
         return replace(self, scales=pl.concat([self.scales.update(fresh, on="subject"), added]))
 

@@ -18,6 +18,7 @@ import safetensors.numpy
 from drillwise.errors import InputError
 from drillwise.files import atomic_file
 from drillwise.forecasting.ability import Ability
+from drillwise.forecasting.ability.basis import Basis
 from drillwise.forecasting.ability.covariance import Covariance
 from drillwise.forecasting.ability.tastes import Tastes
 from drillwise.forecasting.ability.typical import Grouping, Typical
@@ -35,7 +36,7 @@ _CLASSES: dict[str, Any] = {
     cls.__name__: cls
     for cls in (
         *(Model, Options, Layout, Calibration, Published, Blend),
-        *(Ability, Typical, Grouping, Covariance, Tastes),
+        *(Ability, Basis, Typical, Grouping, Covariance, Tastes),
         *(Trees, Design, Encoder, Network),
     )
 }

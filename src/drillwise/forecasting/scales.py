@@ -3,8 +3,11 @@
 import polars as pl
 
 from drillwise.records import Records
+from drillwise.records.tables import SUBJECTS
 
 _MANY_ALIKE = 8
+_MOST_VOTES = 12
+_POOL = ("unit", "better")
 _score, _n = pl.col("score"), pl.col("n")
 
 
@@ -15,31 +18,20 @@ def subject_scales(records: Records, sample: Records) -> pl.DataFrame:
     negative where lower is better. Many subjects marked alike (courses out of 100) share a
     scale, so that a rare one borrows from the rest. One without results takes its peers'.
     """
-    results = records.usable
-    seen = results.group_by("subject").agg(
-        n=pl.len(),
+    ends = {"least": _score.min(), "most": _score.max()}
+    seen = records.usable.group_by("subject").agg(
+        **ends,
+        **{f"n_{name}": (_score == end).sum() for name, end in ends.items()},
+        n=pl.len().cast(pl.Int64),
         mean=_score.mean(),
         variance=_score.var(ddof=0),
-        least=_score.min(),
-        most=_score.max(),
-        at_most=(_score == _score.max()).mean(),
         whole=(_score == _score.round()).all(),
     )
-    subjects = records.subjects.select(
-        "subject",
-        "type",
-        "unit",
-        "better",
-        "minimum",
-        "maximum",
-        levels=pl.col("_scale").list.len(),
-    )
-    table = subjects.join(seen, on="subject", how="left").sort("subject")
+    table = records.subjects.select(*SUBJECTS).join(seen, on="subject", how="left").sort("subject")
     table = table.with_columns(_n.fill_null(0), pl.col("better").fill_null("higher"))
     table = _with_bounds(_with_centre_and_scale(table))
-    table = table.with_columns(
-        scale=pl.col("scale") * _directions(table, sample.usable["trainee", "subject", "score"])
-    )
+    signs = _directions(table, sample.usable["trainee", "subject", "score"])
+    table = table.with_columns(scale=pl.col("scale") * signs)
     return table.select("subject", "n", "centre", "scale", "shared", "floor", "ceiling", "step")
 
 
@@ -49,14 +41,17 @@ def _with_centre_and_scale(table: pl.DataFrame) -> pl.DataFrame:
     within = (variance * _n).sum() / (_n - 1).clip(0).sum()
     between = ((mean - pooled_mean) ** 2 * _n).sum() / _n.sum()
     pooled_sd = (within + between).sqrt()
-    alike = ((_n > 0).sum() >= _MANY_ALIKE) & (between < within) & within.is_finite()
-    table = table.with_columns(pl.col("n").cast(pl.Int64))
-    table = table.with_columns(shared=alike.over("unit", "better").fill_null(False))
+    alike = ((_n > 0).sum() >= _MANY_ALIKE) & (between < 2 * within) & within.is_finite()
+    far = (mean - pooled_mean).abs() > 3 * pooled_sd
+    unlike = (_n >= 20) & (far | ~(variance / within).is_between(1 / 16, 16))
+    table = table.with_columns(shared=(alike & ~unlike).over(_POOL).fill_null(False))
 
     def first_known(own: pl.Expr, pooled: pl.Expr) -> pl.Expr:
         pools = [pooled.over("unit", "type"), pooled.over("unit"), pooled.over("type"), pooled]
         unshared = pl.coalesce(own, *(pool.fill_nan(None) for pool in pools))
-        return pl.when("shared").then(pooled.over("unit", "better")).otherwise(unshared)
+        value = pl.when("shared").then(pooled.over(*_POOL, "shared")).otherwise(unshared)
+        # Sums' last digits depend on the order of rows, and training would magnify them.
+        return value.round_sig_figs(7)
 
     # One imagined result a tenth away from the mean keeps a tiny or constant sample's scale sane.
     imagined = pl.when(mean == 0).then(1.0).otherwise(0.1 * mean) ** 2
@@ -69,24 +64,26 @@ def _with_centre_and_scale(table: pl.DataFrame) -> pl.DataFrame:
 def _with_bounds(table: pl.DataFrame) -> pl.DataFrame:
     def of_alike(column: str, pooled: pl.Expr) -> pl.Expr:
         borrows = pl.col("shared") | (_n == 0)
-        return pl.when(borrows).then(pooled.over("unit", "better")).otherwise(column)
+        return pl.when(borrows).then(pooled.over(*_POOL, "shared")).otherwise(column)
 
-    least, most = of_alike("least", pl.min("least")), of_alike("most", pl.max("most"))
-    reaching = (pl.col("at_most") * _n).filter(pl.col("most") == pl.max("most")).sum()
-    table = table.with_columns(n_at_most=pl.col("at_most") * _n)
-    piled = of_alike("n_at_most", reaching)
-    # Results heaped on the highest value, or on a full 100, show a maximum that nobody stated.
-    capped = (piled >= 10) & ((piled >= 0.02 * of_alike("n", _n.sum())) | (most == 100))
+    def heaped(name: str, end: pl.Expr) -> pl.Expr:
+        """Results heaped on an end, or on a full 100, show a bound that nobody stated."""
+        value = of_alike(name, end)
+        count = of_alike(f"n_{name}", pl.col(f"n_{name}").filter(pl.col(name) == end).sum())
+        is_heap = (count >= 0.02 * of_alike("n", _n.sum())) | (value == 100)
+        return pl.when(
+            is_heap, count >= 10, pl.col("variance").ne_missing(0) | pl.col("shared")
+        ).then(value)
+
+    least = of_alike("least", pl.min("least"))
     # A flexibility of 1 cm is no sign that -1 cm is impossible.
     signed = (least < 0) | (pl.col("unit").is_in(["cm", "mm", "in"]) & (least < pl.col("scale")))
+    natural_floor = pl.when(signed).then(float("-inf")).otherwise(0.0)
+    best_word = pl.col("_scale").list.len() - 1.0
     return table.with_columns(
-        floor=pl.coalesce(
-            "minimum", pl.when(signed.fill_null(False)).then(float("-inf")).otherwise(0.0)
-        ),
-        ceiling=pl.coalesce(
-            "maximum", pl.col("levels") - 1.0, pl.when(capped).then(most), float("inf")
-        ),
-        step=of_alike("whole", pl.col("whole").all()).cast(pl.Float64),
+        floor=pl.coalesce("minimum", heaped("least", pl.min("least")), natural_floor),
+        ceiling=pl.coalesce("maximum", best_word, heaped("most", pl.max("most")), float("inf")),
+        step=of_alike("whole", pl.col("whole").all()).cast(pl.Float64).fill_null(0),
     )
 
 
@@ -97,10 +94,12 @@ def _directions(table: pl.DataFrame, results: pl.DataFrame) -> pl.Series:
     levels = results.join(table, on="subject").group_by("trainee", "subject").agg(z=standard.mean())
     signed = pl.col("z") * pl.col("sign")
     others = signed.sum().over("trainee") - signed
-    for _ in range(table.height if table["shared"].not_().any() else 0)[:12]:
+    for _ in range(0 if table["shared"].all() else _MOST_VOTES):
         votes = levels.join(table.select("subject", "sign"), on="subject")
-        votes = votes.with_columns(vote=signed * others).group_by("subject")
-        evidence = votes.agg(t=pl.sum("vote") / (pl.col("vote") ** 2).sum().sqrt())
+        votes = votes.with_columns(vote=signed * others)
+        evidence = votes.group_by("subject").agg(
+            t=pl.sum("vote") / (pl.col("vote") ** 2).sum().sqrt()
+        )
         against = evidence.join(table.filter(~pl.col("shared")), on="subject", how="semi")
         against = against.filter(pl.col("t") < -2).sort("t", "subject")
         if against.is_empty():

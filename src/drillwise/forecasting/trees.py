@@ -41,9 +41,10 @@ class Trees:
         values, n_seen = _values(fields[order]), int((~held).sum())
         errors = targets[order].astype(np.float32)
         weights = (weights[order] / weights.mean()).astype(np.float32)
-        trees, losses = [], [weights[n_seen:] @ errors[n_seen:] ** 2]
+        trees: list[tuple[Indices, Floats, Floats]] = []
+        losses = [weights[n_seen:] @ errors[n_seen:] ** 2]
         usefulness = np.ones(len(values))
-        while len(trees) < min(_MOST_TREES, np.argmin(losses) + _PATIENCE):
+        while len(trees) < min(_MOST_TREES, int(np.argmin(losses)) + _PATIENCE):
             columns = random.choice(len(values), _QUESTIONS_A_TREE, p=usefulness / usefulness.sum())
             cuts = values[columns, random.integers(n_seen, size=len(columns))]
             bounds = np.stack([np.where(columns < fields.codes.shape[1], cuts, -np.inf), cuts], 1)

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
+from drillwise.forecasting.ability.basis import Basis
 from drillwise.forecasting.ability.conditioning import condition
 from drillwise.forecasting.ability.covariance import Covariance
 from drillwise.forecasting.ability.effects import Effects
@@ -73,12 +74,13 @@ def _fit_gaussian(
 ) -> tuple[Typical, Covariance, Floats]:
     """The mean and the covariance in turn, since each is best fitted knowing the other."""
     points, scores = history.points, history.standard
-    typical, effects = Typical.start(history), Effects(fold)
-    design = typical.design(history)
+    basis = Basis.fit(history)
+    regressors = basis.regressors(history)
+    typical, effects = Typical.start(basis, regressors), Effects(fold)
 
     def residuals_of(typical: Typical, precision: sparse.csr_array, n_rounds: int) -> Floats:
         new = typical.groupings[len(effects.terms) :]
-        effects.add([grouping.term(design) for grouping in new], [g.variance for g in new])
+        effects.add([grouping.term(regressors) for grouping in new], [g.variance for g in new])
         effects.improve(scores, precision, n_rounds)
         return scores - effects.cross_fitted()
 
@@ -86,8 +88,8 @@ def _fit_gaussian(
     residuals = residuals_of(typical, covariance.precision(points), n_rounds=2)
     covariance = covariance.fitted(points, residuals, random)
     precision = covariance.precision(points)
-    typical = typical.grown(design, precision @ residuals_of(typical, precision, n_rounds=1))
-    residuals = residuals_of(typical, precision, n_rounds=3)
+    typical = typical.grown(regressors, precision @ residuals_of(typical, precision, n_rounds=1))
+    residuals = residuals_of(typical, precision, n_rounds=5)
     return typical.solved(effects), covariance, residuals
 
 

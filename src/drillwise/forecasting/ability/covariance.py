@@ -7,7 +7,7 @@ The covariance of results in subjects s and s', a time Δt apart, is
 with each matrix low rank plus diagonal. Results with a time of day get a second, faster drift.
 """
 
-import os
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -18,7 +18,6 @@ from drillwise.forecasting.ability.batches import Mask, padded, runs, similar, t
 from drillwise.forecasting.distribution import Floats, Indices
 from drillwise.forecasting.rows import Points
 
-H = lambda k, d: type(d)(os.environ.get(k, d))
 _LONGEST_RUN = 40
 _PAIRS_A_STEP = 30_000
 _N_STEPS = 150
@@ -55,7 +54,7 @@ class Covariance:
         loadings = random.normal(0, 0.1, (len(shares), own.sum() + 1, _RANK))
         loadings[..., 0] = 0.55
         return cls(
-            kind=np.cumsum(own) * own,
+            kind=np.where(own, own.cumsum(dtype=np.int64), 0),
             loadings=(loadings * np.sqrt(shares)[:, None, None]).astype(np.float32),
             # Without repeats the data cannot part `own` from `noise`, and this ratio stands.
             log_own=np.log(np.outer(0.3 * shares, np.ones(own.sum() + 1)), dtype=np.float32),
@@ -75,8 +74,7 @@ class Covariance:
 
     def between(self, a: Points, b: Points) -> Floats:
         """(batch, n_a, n_b), without noise."""
-        pairs = _Pairs(self, a, b)
-        return sum(pairs.parts[1:], pairs.parts[0])
+        return _Pairs(self, a, b).total
 
     def among(self, points: Points, real: Mask) -> Floats:
         """(batch, n, n), with the identity in padded places."""
@@ -122,9 +120,7 @@ class Covariance:
     def slopes(self, points: Points, residuals: Floats, real: Mask) -> dict[str, Floats]:
         """The gradient of the negative log likelihood, ½ tr((K⁻¹ − ααᵀ) ∂K) for α = K⁻¹r."""
         pairs, kind = _Pairs(self, points, points), self.kind_of(points)
-        inverse = np.linalg.inv(
-            _padded(sum(pairs.parts[1:], pairs.parts[0]), self.noise(points), real)
-        )
+        inverse = np.linalg.inv(_padded(pairs.total, self.noise(points), real))
         alpha = inverse @ residuals[..., None].astype(np.float32)
         outer = (inverse - alpha * alpha.mT) * (0.5 * real[..., None].astype(np.float32))
         by_kind = sparse.csc_array(
@@ -134,9 +130,8 @@ class Covariance:
         loadings, own = [], []
         for part, closeness in enumerate(pairs.closeness):
             weighted = outer * closeness
-            loadings.append(
-                by_kind @ (2 * weighted @ self.loadings[part][kind]).reshape(kind.size, -1)
-            )
+            by_row = 2 * weighted @ self.loadings[part][kind]
+            loadings.append(by_kind @ by_row.reshape(kind.size, -1))
             own.append(by_kind @ np.vecdot(weighted, pairs.same_subject).ravel())
         drifts = [np.vdot(outer * pairs.apart, part) for part in pairs.parts[1:-1]]
         return {
@@ -161,14 +156,11 @@ class _Pairs:
             self.closeness.append(a.day[:, :, None] == b.day[:, None, :])
         kind_a, kind_b = covariance.kind_of(a), covariance.kind_of(b)
         matrices = zip(covariance.loadings, np.exp(covariance.log_own), self.closeness, strict=True)
-        self.parts = [
-            (
-                loadings[kind_a] @ transposed(loadings[kind_b])
-                + own[kind_a][..., None] * self.same_subject
-            )
-            * closeness
-            for loadings, own, closeness in matrices
-        ]
+        self.parts = []
+        for loadings, own, closeness in matrices:
+            shared = loadings[kind_a] @ transposed(loadings[kind_b])
+            self.parts.append((shared + own[kind_a][..., None] * self.same_subject) * closeness)
+        self.total = sum(self.parts[1:], self.parts[0])
 
 
 def _padded(signal: Floats, noise: Floats, real: Mask) -> Floats:
@@ -186,7 +178,7 @@ def _pull_logs(logs: Floats) -> Floats:
     return (logs - logs.mean(axis=-1, keepdims=True)) / _LOG_PRIOR_SD**2
 
 
-_FITTED = {
+_FITTED: dict[str, tuple[float, Callable[[Floats], Floats]]] = {
     "loadings": (0.03, _pull_loadings),
     "log_own": (0.12, _pull_logs),
     "log_noise": (0.12, _pull_logs),

@@ -12,6 +12,7 @@ from scipy import sparse
 from drillwise.forecasting.distribution import Floats, Indices
 
 _PRIOR_WEIGHT = 1.0
+_STEPS_A_ROUND = 10
 
 
 @dataclass(frozen=True)
@@ -94,13 +95,9 @@ class Effects:
     def _solve(
         self, targets: Floats, precision: sparse.csr_array, posteriors: list[Floats]
     ) -> None:
-        penalty = np.concatenate(
-            [
-                np.tile(1 / v, term.n_levels)
-                for term, v in zip(self.terms, self.variances, strict=True)
-            ],
-            dtype=np.float32,
-        )[:, None]
+        """Some steps on from the last solution, preconditioned by each level's own posterior."""
+        variances = list(map(np.tile, self.variances, map(len, posteriors)))
+        penalty = 1 / np.concatenate(variances, dtype=np.float32)[:, None]
 
         def pulled_back(rows: Floats) -> Floats:
             return self._design.T @ (precision @ rows * self._used)
@@ -108,14 +105,9 @@ class Effects:
         misfit = targets[:, None].astype(np.float32) - self._design @ self._solution
         slope = pulled_back(misfit) - penalty * self._solution
         direction, last = np.zeros_like(slope), np.float32(1)
-        for _ in range(10):
+        for _ in range(_STEPS_A_ROUND):
             blocks = zip(posteriors, self._blocks(slope), strict=True)
-            eased = np.concatenate(
-                [
-                    (p * b if p.shape[1] == 1 else p @ b).reshape(-1, slope.shape[1])
-                    for p, b in blocks
-                ]
-            )
+            eased = np.concatenate([_times(posterior, block) for posterior, block in blocks])
             size = np.einsum("ij,ij->j", slope, eased) + 1e-12
             direction, last = eased + size / last * direction, size
             bent = pulled_back(self._design @ direction) + penalty * direction
@@ -134,6 +126,11 @@ class Effects:
 
 def _inverse(matrices: Floats) -> Floats:
     return 1 / matrices if matrices.shape[1] == 1 else np.linalg.inv(matrices)
+
+
+def _times(matrices: Floats, blocks: Floats) -> Floats:
+    products = matrices * blocks if matrices.shape[1] == 1 else matrices @ blocks
+    return products.reshape(-1, blocks.shape[2])
 
 
 def _learnt(effects: Floats, posterior: Floats, variance: Floats, shape: Floats) -> Floats:
