@@ -509,6 +509,30 @@ LAYOUTS = {
         """,
         "A1 跳绳@2026-03-05=100, 俯卧撑@2026-03-05=20",
     ),
+    "amounts in hints are not units": (
+        """
+        ID|Sit-ups (1 min)|Shuttles (30 s)|Step-ups per min|Push-ups/min|Ball toss (2 kg)
+        K1|40|12|33|25|8.5
+        """,
+        "K1 Sit-ups=40, Shuttles=12, Step-ups per min=33, Push-ups=25, Ball toss=8.5",
+    ),
+    "numbers that describe people": (
+        """
+        Tent|ID|Name|Locker No|Dips|Award
+        12|K1|Ash|31|9|Gold
+        14|K2|Bay|77|4|Bronze
+        """,
+        "K1 Dips=9; K2 Dips=4",
+    ),
+    "chosen events": (
+        """
+        考生号|50米跑|选考项目|选考成绩|项目二|成绩|总分
+        A1|7.5|跳绳|120|实心球|8.5|90
+        A2|8.1|游泳|2:10|跳绳|140|85
+        平均|7.8|||||87.5
+        """,
+        "A1 50米跑=7.5, 跳绳=120, 实心球=8.5; A2 50米跑=8.1, 游泳=130, 跳绳=140",
+    ),
     "an example at the foot": (
         """
         学号|姓名|跳绳

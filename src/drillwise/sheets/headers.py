@@ -25,6 +25,8 @@ OF_A_SUBJECT = ("score", "points", "grade", "date", "status", "examiner", "place
 """Roles whose column may be about one subject, as in "Run date"."""
 TIME_HINTS = ("mmss", "minutes.seconds", "decimal-minutes", "clock")
 _CLOCK = r"(\d\d?)['’′分:]([0-5]\d)(?!\d)"
+_AMOUNT = r"(?i)(\d|\b(one|two|three|per|a))[ _]+[a-z]+"
+"""In "Sit-ups (1 min)" or "Ball throw, 2 kg" the unit is not that of the results."""
 _EXAMPLE_AFTER = rf" (例?如|e\.g\.)?:? ?{_CLOCK}.*"
 
 
@@ -204,12 +206,10 @@ def _without_occasion(header: Header, text: str) -> tuple[Header, str]:
 
 def _without_unit(header: Header, text: str) -> tuple[Header, str]:
     """A unit that is not in brackets: 握力/kg loses it, and `jump_cm` keeps it in its name."""
-    found = re.fullmatch(r"(.*[^\d\s/_,])([ /_,]+)([^\s/_,]+)", re.sub(" ?[单單]位: ?", "/", text))
-    if (
-        found
-        and found[3] not in ("in", "l", "L", "M", "times")
-        and (known_unit(found[3]) or _is_time_hint(found[3]))
-    ):
+    found = re.fullmatch(r"(.*[^\s/_,])([ /_,]+)([^\s/_,]+)", re.sub(" ?[单單]位: ?", "/", text))
+    if not found or found[3] in ("in", "l", "L", "M", "times") or re.search(_AMOUNT + "$", text):
+        return header, text
+    if known_unit(found[3]) or _is_time_hint(found[3]):
         header = replace(header, unit=header.unit or known_unit(found[3]))
         return header, found[1] if found[2].strip(" _") else text
     return header, text
@@ -217,11 +217,9 @@ def _without_unit(header: Header, text: str) -> tuple[Header, str]:
 
 def _read_hint(header: Header, hint: str) -> Header:
     header, rest = _without_occasion(header, hint)
-    pieces = [rest, *re.split(r"[,;、 ]|单位:|單位:", rest)]
-    units = (
-        known_unit(piece)
-        for piece in pieces
-        if piece not in ("M", "in ") and not (piece == "in" and rest != "in")
+    pieces = re.split(r"[,;、 ]|[单單]位:", re.sub(_AMOUNT, "", rest))
+    units = map(
+        known_unit, [rest, *(piece for piece in pieces if piece != "in")] if rest != "M" else []
     )
     unit = header.unit or next(filter(None, units), None)
     if header.role is None and role_of(rest) == "points":

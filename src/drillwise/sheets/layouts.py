@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import pairwise
 
 from drillwise.records.vocabulary import folded, key, pattern, plain
 from drillwise.sheets import contents
@@ -15,6 +16,8 @@ from drillwise.sheets.wide import assign_wide, keep_best_attempt
 def assign_subjects(table: Table, chosen_subject: str | None) -> None:
     """Give the role "score" to the columns of results, with a subject unless a column names it."""
     _find_subject_column(table)
+    if _assign_pairs(table):
+        return
     naming = table.having("subject", "subject_code")
     if table.naming and _assign_long(table):
         return
@@ -46,6 +49,28 @@ def _find_subject_column(table: Table) -> None:
             if names_events or contents.n_repeats(ids.cells, column.cells) < 0.8 * n_repeats:
                 column.role = "subject"
                 return
+
+
+def _assign_pairs(table: Table) -> bool:
+    """Chosen events: a column that names one and a column of its results, again and again."""
+    pairs = [
+        (naming, score)
+        for naming, score in pairwise(table.columns)
+        if score.header.role == "score"
+        and score.is_outcome
+        and naming.content == "words"
+        and naming.cells.share(lambda text: event_named(text).is_known) > 0.5
+    ]
+    others = [c for c in table.columns if c.is_event and c.is_outcome]
+    if len(pairs) < (1 if others else 2):
+        return False
+    for naming, score in pairs:
+        naming.role, naming.subject, score.role = "subject", "", "ignore"
+    assign_wide(table)
+    for naming, score in pairs:
+        score.role, score.named_by = "score", naming.index
+    _place_beside_named([c for c in table.having("score") if not c.subject and c.named_by is None])
+    return True
 
 
 def _assign_long(table: Table) -> bool:

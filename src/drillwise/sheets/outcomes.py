@@ -121,7 +121,7 @@ def _parts_with(cells: Cells, is_wanted: Mask, index: Index, n_parts: int) -> se
 
 
 def _named_by_column(table: Table, column: Column, subjects: Subjects) -> tuple[list[_Part], Index]:
-    naming = table.naming
+    naming = table.naming if column.named_by is None else table.columns[column.named_by]
     assert naming is not None
     cells, labels = naming.cells, naming.cells.texts.to_list()
     used = [text for text in np.argsort(cells.first_rows).tolist() if labels[text]]
@@ -164,6 +164,8 @@ def _hints(fields: Fields, column: Column, part: _Part) -> Hints:
     unit = canonical(chosen.unit or header.unit or listed_unit)
     if unit == "points" and event.timed and "分" in header.detail + (listed_unit or ""):
         unit = "min"
+    elif event.unit == "reps" and header.unit in ("s", "min") and not chosen.unit:
+        unit = "reps"  # as in "Sit-ups/min"
     time_hint = header.time_hint or (None if header.unit else subject.time_hint)
     way = column.chosen.format or chosen.format
     return Hints(event, unit, time_hint, way, chosen.scale, fields.usual_mark, is_tidy)

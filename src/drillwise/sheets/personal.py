@@ -31,7 +31,7 @@ def sex_of_one(header: str) -> str | None:
 
 
 def year_of(text: str) -> float | None:
-    if found := re.fullmatch(r"([0-9]{4})(\.0)? ?[级級年届屆]?", text):
+    if found := re.match(r"((19|20)[0-9]{2})(?![0-9])", text):
         return float(found[1])
     return next((float(date.year) for date in readings(text).values()), None)
 

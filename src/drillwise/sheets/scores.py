@@ -191,7 +191,8 @@ def _mark_words(cells: Cells, scores: Scores, unread: dict[int, str], hints: Hin
             return
         graded = [code for code in words if is_grade_word(unread[code])]
         marked = graded if counts[graded].sum() >= 0.8 * counts[words].sum() else words
-        if len({word_key(unread[code]) for code in marked}) > MOST_GRADE_WORDS:
+        is_mixed = marked is not graded and (scores.states == MEASURED).any()
+        if is_mixed or len({word_key(unread[code]) for code in marked}) > MOST_GRADE_WORDS:
             return
         scores.states[scores.states == MEASURED] = UNREADABLE
     else:

@@ -30,6 +30,8 @@ class Column:
     """The subject that it holds the results of, or is about."""
     is_fixed: bool = False
     """The user or a tidy header gave the role, so nothing may change it."""
+    named_by: int | None = None
+    """The index of the column that names its subjects, where a table has several such pairs."""
     format: str | None = None
     n_unreadable: int = 0
     n_read: int | None = None

@@ -50,8 +50,8 @@ def parse_clock(text: str) -> Clock | None:
             int(found[1]) % 12 + 12 * text.endswith("pm") if text.endswith("m") else int(found[1])
         )
         ways = {"h:mm:ss": first * 3600 + middle * 60 + last} if last < 60 else {}
-        ways |= {"m:ss": first * 60 + middle + last / 100} if first or not ways else {}
-        return Clock(ways, first > 0 and last == 0) if middle < 60 else None
+        ways |= {"m:ss": first * 60 + middle + last / 100} if first or not last or not ways else {}
+        return Clock(ways, last == 0) if middle < 60 else None
     found = _SPELLED.fullmatch(text)
     if not found or len(text) > 30 or not re.search(r"[^\d.]", text):
         return None
@@ -81,7 +81,8 @@ def read_clocks(clocks: list[Clock], chosen: str | None, expected: Span | None) 
         typical = float(np.median(certain))
     else:
         # Typed as 3:45, which a spreadsheet takes for a time of day.
-        typical = float(np.median([clock.readings["m:ss"] for clock in clocks]))
+        has_hours = any(clock.readings["h:mm:ss"] >= 3600 for clock in clocks)
+        typical = float(np.median([c.readings["m:ss" if has_hours else "h:mm:ss"] for c in clocks]))
 
     def nearest(clock: Clock) -> float:
         likeliest, *_ = clock.readings.values()

@@ -67,6 +67,10 @@ def _role_by_content(column: Column, earlier: list[Column], table: Table) -> str
         is_vague = cells.mostly(YES_OR_NO) or (is_before_subjects and cells.mostly("[A-E甲乙丙丁]"))
         # After results, an answer such as "Needs extra training" would give them away.
         return "score" if not is_vague else "derived" if earlier else None
+    if content == "measures" and (
+        says("numbering", column.header.name) or _is_among_keys(column, table)
+    ):
+        return None
     if content == "measures":
         return (
             "ignore"
@@ -76,6 +80,12 @@ def _role_by_content(column: Column, earlier: list[Column], table: Table) -> str
             else "score"
         )
     return ("score" if earlier else "status") if content == "statuses" else None
+
+
+def _is_among_keys(column: Column, table: Table) -> bool:
+    """Numbers that come before the id or the name, where results come after, describe people."""
+    last = max(key.index for key in table.having("trainee", "national_id", "name"))
+    return column.index < last and any(c.is_event and c.is_outcome for c in table.columns[last:])
 
 
 def _sums_up(column: Column, earlier: list[Column], table: Table) -> bool:
