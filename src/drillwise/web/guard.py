@@ -1,0 +1,115 @@
+"""What stands between any request and the personal data."""
+
+import secrets
+from urllib.parse import urlsplit
+
+from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from drillwise.language import _, later, speaking
+from drillwise.web.rendering import browser_language
+from drillwise.web.uploads import MOST_UPLOAD_BYTES
+
+MOST_FORM_BYTES = 2**20
+HEADERS = {
+    "content-security-policy": "default-src 'none'; style-src 'self'; script-src 'self'; "
+    "connect-src 'self'; img-src data:; form-action 'self'; base-uri 'none'; "
+    "frame-ancestors 'none'",
+    # With no-referrer, browsers would send our own forms from the origin "null".
+    "referrer-policy": "same-origin",
+    "x-content-type-options": "nosniff",
+    "cross-origin-resource-policy": "same-origin",
+    "cross-origin-opener-policy": "same-origin",
+    "cache-control": "no-store",
+}
+_NO_TOKEN = later("Open the link that drillwise printed when it started. It changes at each start.")
+_FOREIGN = later("This request did not come from drillwise's own address, so it was refused.")
+
+
+class Guard:
+    """Wraps the whole app, so that no route can be added outside it."""
+
+    def __init__(self, app: ASGIApp, token: str, origins: list[str]) -> None:
+        self.app, self.token = app, token
+        self.origins = {urlsplit(origin).netloc: origin for origin in origins}
+        # Browsers share cookies among the ports of a host.
+        self.cookie = f"drillwise-{urlsplit(origins[0]).port or 0}"
+        self._ticket: str | None = None
+
+    def ticket(self) -> str:
+        """Stands for the token in one link, once."""
+        self._ticket = secrets.token_urlsafe(32)
+        return self._ticket
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            return await self.app(scope, receive, send)
+
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(HEADERS)
+            await send(message)
+
+        request = Request(scope)
+        answer = self._intercept(request) or self.app
+        return await answer(scope, _capped(request, receive), send_with_headers)
+
+    def _intercept(self, request: Request) -> Response | None:
+        headers = request.headers
+        origin = self.origins.get(headers.get("host", "").lower())
+        is_reading = request.method in ("GET", "HEAD")
+        is_from_elsewhere = headers.get("sec-fetch-site") in ("same-site", "cross-site")
+        if not origin or headers.get("origin", origin) != origin:
+            return _refusal(request, 403, _FOREIGN)
+        if is_from_elsewhere and not is_reading:
+            return _refusal(request, 403, _FOREIGN)
+        scheme, _space, bearer = headers.get("authorization", "").partition(" ")
+        shown = bearer if scheme.lower() == "bearer" else request.cookies.get(self.cookie)
+        is_known = _matches(shown, self.token)
+        if is_reading and (linked := request.query_params.get("token")):
+            if _matches(linked, self._ticket):
+                self._ticket, is_known = None, True
+            if is_known or _matches(linked, self.token):
+                return self._welcome(request, origin)
+        return None if is_known else _refusal(request, 401, _NO_TOKEN)
+
+    def _welcome(self, request: Request, origin: str) -> Response:
+        """The token leaves the address before any page is shown, and so is in no Referer."""
+        url = request.url.remove_query_params("token")
+        path = "/" + url.path.lstrip("/")
+        response = RedirectResponse(origin + path + f"?{url.query}" * bool(url.query), 303)
+        is_tls = origin.startswith("https")
+        response.set_cookie(
+            self.cookie, self.token, httponly=True, samesite="strict", secure=is_tls
+        )
+        return response
+
+
+def _matches(given: str | None, secret: str | None) -> bool:
+    return bool(given and secret and secrets.compare_digest(given.encode(), secret.encode()))
+
+
+def _refusal(request: Request, status: int, english: str) -> Response:
+    with speaking(browser_language(request)):
+        challenge = {"www-authenticate": "Bearer"} if status == 401 else None
+        return PlainTextResponse(_(english), status, challenge)
+
+
+def _capped(request: Request, receive: Receive) -> Receive:
+    """Counts bytes as they arrive, since a body need not say how long it is."""
+    most = MOST_UPLOAD_BYTES if request.scope["path"] == "/upload" else MOST_FORM_BYTES
+    declared, n_bytes = int(request.headers.get("content-length", 0)), 0
+
+    async def counted() -> Message:
+        nonlocal n_bytes
+        if declared <= most:
+            message = await receive()
+            n_bytes += len(message.get("body", b""))
+            if n_bytes <= most:
+                return message
+        raise HTTPException(413)
+
+    return counted

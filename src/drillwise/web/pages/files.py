@@ -1,0 +1,124 @@
+"""The files: adding them, seeing how they are read, and answering questions about them."""
+
+from collections import defaultdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+from fastapi import APIRouter, File, Form, HTTPException, Request, Response, UploadFile
+
+from drillwise.errors import InputError
+from drillwise.files import TABLE_SUFFIXES
+from drillwise.language import speaking
+from drillwise.reports import read_back
+from drillwise.reports.csv_files import write_csv
+from drillwise.reports.overview import Overview
+from drillwise.sheets.notes import Notes
+from drillwise.sheets.privacy import hide
+from drillwise.sheets.understanding import TableReading
+from drillwise.web.rendering import go_to, language_of, render, workspace_of
+from drillwise.web.review import Review
+from drillwise.web.uploads import MOST_UPLOAD_BYTES, add_file, safe_name
+
+MOST_COLUMNS = 200
+
+router = APIRouter()
+own_folder_only = APIRouter()
+"""The demo takes no uploads, so that real files never join its simulated ones."""
+
+
+@router.get("/files")
+def show(request: Request) -> Response:
+    return _page(request)
+
+
+@router.get("/problems.csv")
+def problems(request: Request) -> Response:
+    """All of them, before any run."""
+    if not (checked := workspace_of(request).review().checked):
+        raise HTTPException(404)
+    with TemporaryDirectory() as folder, speaking(language_of(request)):
+        path = Path(folder, "problems.csv")
+        write_csv(read_back.translated_problems(checked.problems), path)
+        return Response(path.read_bytes(), media_type="text/csv")
+
+
+@own_folder_only.post("/upload")
+def upload(request: Request, files: Annotated[list[UploadFile], File()]) -> Response:
+    workspace = workspace_of(request)
+    outcomes: dict[str, list[str]] = defaultdict(list)
+    try:
+        names = [safe_name(file.filename or "") for file in files]
+    except InputError as error:
+        return _page(request, error)
+    with workspace.store.lock("edit"):
+        for name, file in zip(names, files, strict=True):
+            outcome, saved_as = add_file(workspace.folder, name, file.file)
+            outcomes[outcome].append(hide(saved_as))
+    n_added = len(outcomes.pop("added", ()))
+    return go_to("files", {"added": n_added, **outcomes})
+
+
+@router.post("/answer")
+def answer(request: Request, option: Annotated[str, Form()]) -> Response:
+    workspace = workspace_of(request)
+    offered = {it.toml: it for asked in workspace.review().questions for it in asked.options}
+    if option not in offered:
+        return _page(request, InputError("That question is no longer open."))
+    workspace.edit(lambda _old: {offered[option].key: offered[option].value})
+    return go_to("files", {"done": "answered"})
+
+
+@router.post("/use")
+def use(
+    request: Request, file: Annotated[str, Form()], wanted: Annotated[bool, Form()]
+) -> Response:
+    """Leaves a file out, or takes it back. The file itself stays."""
+    workspace = workspace_of(request)
+    if file in workspace.files():
+        workspace.edit(lambda _old: {("files", file, "holds"): None if wanted else "ignore"})
+    return go_to("files")
+
+
+def _table_to_show(
+    request: Request, review: Review, tables: dict[str, list[TableReading]]
+) -> TableReading | None:
+    """The one asked for, else one that there is a question about, else the latest results."""
+    asked = request.query_params
+    if own := tables.get(asked.get("file", "")):
+        return {str(n): table for n, table in enumerate(own)}.get(asked.get("table", ""), own[0])
+    in_question = {(question.file, question.sheet) for question in review.questions}
+    return max(
+        (table for own in reversed(tables.values()) for table in own),
+        key=lambda table: ((table.file, table.sheet) in in_question, table.kind == "results"),
+        default=None,
+    )
+
+
+def _page(request: Request, error: InputError | None = None) -> Response:
+    workspace = workspace_of(request)
+    settings, review = workspace.settings(), workspace.review()
+    tables = defaultdict(list)
+    for table in review.checked.tables if review.checked else ():
+        tables[table.file].append(table)
+    files = list(workspace.files())
+    shown = _table_to_show(request, review, tables)
+    return render(
+        request,
+        "files",
+        error,
+        folder=workspace.folder,
+        files=files,
+        left_out={name for name in files if Notes(settings).about_file(name).holds == "ignore"},
+        standard=settings.standard,
+        tables=tables,
+        shown=shown and shown.file,
+        shown_table=shown,
+        most_columns=MOST_COLUMNS,
+        suffixes=TABLE_SUFFIXES,
+        review=review,
+        # The report's section on problems needs nothing else of a briefing.
+        overview=Overview(review.checked),  # type: ignore[arg-type]
+        read_back=read_back,
+        most_bytes=MOST_UPLOAD_BYTES,
+    )

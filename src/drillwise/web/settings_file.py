@@ -1,0 +1,107 @@
+"""Changes to drillwise.toml that leave the rest of it, comments included, as it was."""
+
+import shutil
+import tomllib
+from collections.abc import Iterator, Mapping, MutableMapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+from drillwise.errors import InputError
+from drillwise.files import atomic_file
+from drillwise.settings import SETTINGS_FILE, Settings, validated
+
+Key = tuple[str, ...]
+Changes = Mapping[Key, Any]
+"""New values by their path in the file. None removes one."""
+
+
+@contextmanager
+def changing(folder: Path, changes: Changes) -> Iterator[Settings]:
+    """Yield the settings as they would be, and write them if the block ends well."""
+    path = (folder / SETTINGS_FILE).resolve()
+    saved = path.read_bytes().decode("utf-8-sig") if path.exists() else ""
+    old = saved.replace("\r\n", "\n")
+    new = edited(old, changes)
+    yield validated(Settings, tomllib.loads(new), SETTINGS_FILE)
+    if new != old:
+        with atomic_file(path) as draft:
+            draft.write_text(new, encoding="utf-8", newline="\r\n" if saved != old else "\n")
+            if path.exists():
+                shutil.copymode(path, draft)
+
+
+def edited(text: str, changes: Changes) -> str:
+    if text and not text.endswith("\n"):
+        text += "\n"  # else tomlkit may add to the last line
+    for key, value in changes.items():
+        wanted = tomllib.loads(text)
+        _put(wanted, key, value)
+        if wanted != tomllib.loads(text):
+            new = _with_change(text, key, value, wanted)
+            text = _with_comments_of(text, new)
+    return text
+
+
+def leaves(values: Mapping[str, Any], above: Key = ()) -> Iterator[tuple[Key, Any]]:
+    for name, value in values.items():
+        if isinstance(value, Mapping):
+            yield from leaves(value, (*above, name))
+        else:
+            yield (*above, name), value
+
+
+def _with_change(text: str, key: Key, value: Any, wanted: dict[str, Any]) -> str:
+    """TOML can say one thing in many ways, so the edit is read back before it is trusted."""
+    for way in (_in_place, _at_the_top):
+        with suppress(TOMLKitError, ValueError, KeyError):
+            if tomllib.loads(new := way(text, key, value)) == wanted:
+                return new
+    raise InputError(
+        "{key} could not be changed without disturbing the rest of drillwise.toml. "
+        "Change it there with a text editor.",
+        key=".".join(key),
+    )
+
+
+def _in_place(text: str, key: Key, value: Any) -> str:
+    document = tomlkit.parse(text)
+    _put(document, key, value)
+    return document.as_string()
+
+
+def _at_the_top(text: str, key: Key, value: Any) -> str:
+    """Among dotted keys, where tomlkit would open a table that swallows the lines below."""
+    written = tomlkit.item(value)
+    if isinstance(value, Mapping):
+        written = tomlkit.inline_table()
+        written.update(value)
+    return f"{tomlkit.key(key).as_string()} = {written.as_string()}\n{_in_place(text, key, None)}"
+
+
+def _put(table: MutableMapping[str, Any], key: Key, value: Any) -> None:
+    """A table that this leaves empty goes too."""
+    name, rest = key[0], key[1:]
+    if name not in table:
+        for part in reversed(rest):
+            value = None if value is None else {part: value}
+        if value is not None:
+            table[name] = value
+    elif rest:
+        _put(table[name], rest, value)
+        if not table[name]:
+            del table[name]
+    elif value is None:
+        del table[name]
+    else:
+        table[name] = value
+
+
+def _with_comments_of(old: str, new: str) -> str:
+    """A removed table takes with it the comments up to the next, which may be about that one."""
+    kept = set(new.splitlines())
+    lost = [line for line in old.splitlines() if line.lstrip()[:1] == "#" and line not in kept]
+    return "\n".join([new.rstrip("\n"), *lost, ""]) if lost else new

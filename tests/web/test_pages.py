@@ -1,0 +1,156 @@
+"""Reading the results: pages, downloads and the API."""
+
+import io
+import re
+import zipfile
+from urllib.parse import parse_qs, quote, unquote
+
+import polars as pl
+import pytest
+from web.serving import IDS, MARKS, MARKUP, SWIM, UNITS, client_for, links_in, text_of
+
+from drillwise.web.templating import environment
+
+JSON = {"content-type": "application/json"}
+PAGES = ["/overview", "/trainees", "/files", "/settings", "/run", "/downloads", "/trainee?id=T2"]
+
+
+def listed(page):
+    return [parse_qs(link.partition("?")[2])["id"][0] for link in links_in(page, "trainee?")]
+
+
+def test_awkward_ids_and_units_link_to_their_pages_and_stay_text(reader):
+    overview = reader.get("/")
+    units = [reader.get(link) for link in links_in(overview, "unit?")]
+    assert sorted(map(sorted, map(listed, units))) == sorted(sorted(IDS[n::3]) for n in range(3))
+    pages = [reader.get(f"/trainee?id={quote(trainee, safe='')}") for trainee in IDS[:2]]
+    assert MARKUP in text_of(pages[0])
+    assert IDS[1] in text_of(pages[1])
+    pages += [reader.get("/trainees", params={"q": MARKUP}), reader.get("/files?file=trainees.csv")]
+    for page in [overview, *units, *pages, *map(reader.get, PAGES)]:
+        assert page.status_code == 200
+        assert not any(typed in page.text for typed in (MARKUP, SWIM, IDS[1], UNITS[0]))
+
+
+@pytest.mark.parametrize(
+    ("query", "found"),
+    [
+        ({"q": "张三"}, [IDS[1]]),
+        ({"q": " NUNEZ  jose"}, ["T2"]),
+        ({"q": "ｔ５９"}, ["T59"]),
+        ({"q": ".*"}, []),
+        ({"name": "Bravo", "q": "cadet 5", "order": "id"}, ["T25", "T52", "T55", "T58"]),
+        ({"q": "T1", "order": "name"}, [f"T{n}" for n in range(10, 20)]),
+    ],
+)
+def test_search_and_filter(reader, query, found):
+    assert listed(reader.get("/trainees", params=query)) == found
+
+
+def test_pages_of_the_list_hold_everyone_once_by_risk(reader):
+    people = reader.get("/api/trainees").json()["items"]
+    assert [it["rank"] for it in people] == [*range(1, 61)]
+    first = reader.get("/trainees?order=safest")
+    second = reader.get("/trainees" + links_in(first, "?")[0])
+    assert listed(first) + listed(second) == [it["trainee"] for it in reversed(people)]
+    assert listed(reader.get("/trainees?order=safest&page=99")) == listed(second)
+    likely = [it["trainee"] for it in people if it["p_pass"] < 0.5 and it["subject"] == SWIM]
+    assert likely
+    assert listed(reader.get("/trainees", params={"group": "likely", "subject": SWIM})) == likely
+
+
+def test_hours_change_the_chance_alike_on_the_page_and_in_the_api(reader):
+    people = reader.get("/api/trainees").json()["items"]
+    person = min(people, key=lambda it: abs(it["p_pass"] - 0.4))
+    who, weakest = person["trainee"], person["subject"]
+
+    def chance(hours):
+        answer = reader.post("/api/what-if", json={"trainee": who, "hours": hours}).json()
+        form = {f"hours:{subject}": n for subject, n in hours.items()}
+        page = text_of(reader.post("/trainee", params={"id": who}, data=form))
+        assert re.search(rf"with these hours assumed gain {answer['p_pass']:.0%}", page)
+        return answer["p_pass"]
+
+    plan = reader.get("/api/plans", params={"trainee": who}).json()["items"]
+    as_planned = chance({it["subject"]: it["hours"] for it in plan})
+    assert as_planned == pytest.approx(person["p_pass_after"])
+    assert chance({weakest: 4}) > chance({}) + 0.03
+
+
+def test_every_download_arrives_and_nothing_else_does(reader):
+    links = links_in(reader.get("/downloads"), "download?")
+    files = {unquote(link.partition("=")[2]): reader.get(link) for link in links}
+    archive = zipfile.ZipFile(io.BytesIO(files.pop("reports.zip").content))
+    assert {"report.html", "workbook.xlsx", "plans.csv", "tables/risk.csv"} < files.keys()
+    assert {name: archive.read(name) for name in archive.namelist()} == {
+        name: answer.content for name, answer in files.items()
+    }
+    (unit,) = [answer for name, answer in files.items() if "一连" in name]
+    assert re.fullmatch(
+        r"attachment; filename\*=utf-8''\d-一连-二排-A\.html",
+        unquote(unit.headers["content-disposition"]),
+    )
+    for name in ("../../trainees.csv", "..\\..\\trainees.csv", "briefing/facts.json", "tables"):
+        assert reader.get("/download", params={"file": name}).status_code == 404
+
+
+def test_the_api_agrees_with_the_files(reader):
+    written = pl.read_csv(reader.get("/download?file=plans.csv").content)
+    pages = [reader.get("/api/plans", params={"offset": n, "limit": 100}).json() for n in (0, 100)]
+    assert pages[0]["total"] == written.height
+    rows = [(it["trainee"], it["subject"], it["hours"]) for page in pages for it in page["items"]]
+    assert rows == written["trainee", "subject", "hours"].rows()
+    forecasts = reader.get("/api/forecasts", params={"unit": UNITS[0], "subject": SWIM}).json()
+    assert [it["trainee"] for it in forecasts["items"]] == IDS[::3]
+    for it in forecasts["items"]:
+        assert it["low"] < it["predicted"] < it["high"]
+        assert it["pass_mark"] == MARKS[SWIM]
+
+
+def test_the_api_is_typed_and_names_its_refusals(reader, tmp_path):
+    paths = reader.get("/openapi.json").json()["paths"]
+    assert {"/api/forecasts", "/api/plans", "/api/what-if"} < paths.keys()
+    for operation in (it for path in paths.values() for it in path.values()):
+        assert operation["security"] == [{"HTTPBearer": []}]
+        for response in operation["responses"].values():
+            assert "$ref" in response["content"]["application/json"]["schema"]
+    for proposal, cause in [
+        ({"trainee": "nobody", "hours": {}}, "nobody"),
+        ({"trainee": "T2", "hours": {"Chess": 1}}, "Chess"),
+        ({"trainee": "T2", "hours": {SWIM: -1}}, "0 to 168"),
+    ]:
+        answer = reader.post("/api/what-if", json=proposal)
+        assert (answer.status_code, cause in answer.json()["detail"]) == (400, True)
+    assert reader.post("/api/what-if", content='{"trainee": NaN}', headers=JSON).status_code == 422
+    assert reader.get("/api/plans?trianee=T2").status_code == 422
+    assert client_for(tmp_path).get("/api/plans").status_code == 409
+
+
+def test_empty_and_error_pages_say_what_to_do(tmp_path, reader):
+    client = client_for(tmp_path)
+    assert "Drop your spreadsheets" in text_of(client.get("/"))
+    for url in ("/overview", "/trainees", "/downloads", "/run"):
+        assert "Add your spreadsheets" in text_of(client.get(url))
+    assert "表格拖到" in client.get("/", headers={"accept-language": "zh-CN,en"}).text
+    assert "試算表拖到" in client.get("/", headers={"accept-language": "zh-TW"}).text
+    assert list(tmp_path.iterdir()) == []
+    for url, status in [("/trainee?id=x", 404), ("/unit?name=x", 404), ("/trainees?page=x", 400)]:
+        answer = reader.get(url)
+        assert (answer.status_code, "Back to the start" in answer.text) == (status, True)
+
+
+@pytest.mark.parametrize(("language", "word"), [("zh-Hans", "总览"), ("zh-Hant", "總覽")])
+def test_the_language_changes_at_once(client, language, word):
+    back = client.post("/language", data={"language": language, "back": "//elsewhere.example/run"})
+    assert str(back.url) == "http://127.0.0.1:8000/run"
+    for page in map(client.get, PAGES):
+        assert f'<html lang="{language}">' in page.text
+        assert word in page.text
+        assert not re.search(r" (the|of|to|and) ", text_of(page))
+
+
+def test_no_template_is_compiled_for_a_request(finished, monkeypatch):
+    environment().cache.clear()
+    with client_for(finished) as client:
+        monkeypatch.setattr(environment(), "compile", None)
+        assert {client.get(url).status_code for url in PAGES} == {200}
