@@ -24,6 +24,11 @@ RULES = ([3, 3], [3, 2, 1], [2, 2, 2], [2, 1.5, 1.5, 1], [1.5] * 4, [2, 1.5, 1, 
 """Ways to train your weakest subjects: hours for the weakest, the next weakest, and so on."""
 
 
+def clock():
+    """Seconds on the wall and of processor time, which other programs disturb less."""
+    return np.array([time.perf_counter(), time.process_time()])
+
+
 def grid(table, values, records):
     """(n_trainees, n_subjects), in the order of the simulator's truth."""
     wide = table.pivot("subject", index="trainee", values=values, aggregate_function="mean")
@@ -46,7 +51,7 @@ def weakest_first(records):
 
 def gain(args):
     print(
-        "Simulated pass rates, and the share of the all-knowing planner's gain over an even split"
+        "Simulated pass rates, and shares of the all-knowing gain over an even split"
     )
     for training in ("random", "weakest"):
         for seed in range(args.seeds):
@@ -79,11 +84,13 @@ def null(args):
 
 
 def speed(args):
-    print(f"Seconds for {args.trainees} simulated trainees x 15 subjects, the best of 3")
+    print(
+        f"Seconds (processor) for {args.trainees} simulated trainees x 15 subjects, the best of 3"
+    )
     records = simulate(args.trainees, complete=True, training="weakest").records
     standard = pass_mark_standard(records.subjects)
     test = coming_test(records, standard, Settings())
-    forecasts = fit(records).forecast(records, test.queries)
+    forecasts = fit(simulate(600, complete=True).records).forecast(records, test.queries)
     no_log = replace(records, training=records.training.clear())
     pool = {"200 m swim": {"capacity": args.trainees / 18}}
     scarce = {name: {"capacity": args.trainees * 0.45} for name in records.subjects["subject"]}
@@ -95,16 +102,17 @@ def speed(args):
     ]:
         settings, times = Settings(plan={"subjects": subjects}), []
         for _ in range(3):
-            start = time.perf_counter()
+            start = clock()
             outlook = look_ahead(given, coming_test(given, standard, settings), forecasts)
-            middle = time.perf_counter()
+            middle = clock()
             plan = make_plan(given, outlook, settings.plan)
-            times.append((middle - start, time.perf_counter() - middle))
-        print("{}: chances and risk list {:.2f}, plan {:.2f}".format(name, *np.min(times, axis=0)))
-    start = time.perf_counter()
+            times.append((middle - start, clock() - middle))
+        line = "{}: chances and risk list {:.2f} ({:.2f}), plan {:.2f} ({:.2f})"
+        print(line.format(name, *np.min(times, axis=0).ravel()), flush=True)
+    start = clock()
     for trainee in plan.trainees["trainee"][:200]:
         plan.what_if.outcome(trainee)
-    print(f"one what-if: {(time.perf_counter() - start) / 200 * 1000:.1f} ms")
+    print(f"one what-if: {(clock() - start)[0] / 200 * 1000:.1f} ms")
 
 
 def risk(args):

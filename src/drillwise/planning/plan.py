@@ -1,25 +1,22 @@
 """Everyone's weekly hours, and what they are expected to bring."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from drillwise.forecasting.distribution import Indices
-from drillwise.language import _, later
+from drillwise.language import _
 from drillwise.planning.effects import ASSUMED, ESTIMATED, effects_of_training
 from drillwise.planning.limits import STEP, Limits, limits_of
 from drillwise.planning.names import resolved
-from drillwise.planning.objective import N_TERMS
 from drillwise.planning.outlook import Outlook, all_chances
 from drillwise.planning.problem import Problem
-from drillwise.planning.search import best_steps, best_steps_and_values
+from drillwise.planning.solving import solve
 from drillwise.planning.study import Study, study_log
 from drillwise.planning.what_if import WhatIf
-from drillwise.progress import report_progress
 from drillwise.records import Records
 from drillwise.settings.planning import PlanningSettings
-from drillwise.workers import spread
 
 SMALLEST_GROUP = 5
 AT_RISK = 0.9
@@ -179,40 +176,6 @@ def make_plan(
         settings=settings,
         what_if=WhatIf.of(outlook, problem, steps),
     )
-
-
-def solve(problem: Problem, limits: Limits) -> tuple[Indices, Indices]:
-    """Each row's steps with no regard to capacity, and within it."""
-    wanted = np.zeros_like(problem.least)
-    if not limits.capacities:
-        return (_searched(problem, wanted, None),) * 2
-    values = np.zeros((len(wanted), problem.most.max()))
-    shards = _shards(problem, None)
-    answers = spread(best_steps_and_values, map(problem.take, shards))
-    for done, (shard, (steps, worth)) in enumerate(zip(shards, answers, strict=True)):
-        report_progress(later("Planning hours"), done, len(shards))
-        rows = problem.prospects.rows_of(shard)
-        wanted[rows], values[rows, : worth.shape[1]] = steps, worth
-    if all(wanted[it.rows].sum() <= it.steps for it in limits.capacities):
-        return wanted, wanted
-    from drillwise.planning.capacity import share_out
-
-    owner = problem.prospects.owner
-    most = share_out(limits, owner, values)
-    return wanted, _searched(replace(problem, most=most), wanted, np.unique(owner[wanted > most]))
-
-
-def _shards(problem: Problem, among: Indices | None) -> list[Indices]:
-    return list(problem.prospects.shards(N_TERMS * (int(problem.most.max()) + 1), among))
-
-
-def _searched(problem: Problem, steps: Indices, among: Indices | None) -> Indices:
-    steps, shards = steps.copy(), _shards(problem, among)
-    answers = spread(best_steps, map(problem.take, shards))
-    for done, (shard, best) in enumerate(zip(shards, answers, strict=True)):
-        report_progress(later("Planning hours"), done, len(shards))
-        steps[problem.prospects.rows_of(shard)] = best
-    return steps
 
 
 def _group(settings: PlanningSettings) -> pl.Expr:

@@ -66,17 +66,17 @@ def study_log(records: Records, rows: pl.DataFrame, halving: float | None = None
     coming = rows.select("trainee", "subject").join(subjects, on="subject", maintain_order="left")
     coming = coming.with_columns(order=pl.lit(sittings["order"][-1] + 1, pl.Int32))
     coming = training_log.with_earlier_hours(records, coming)
-    before = training_log.Background.of(records, sittings, past)
-    now = training_log.Background.of(records, sittings, coming)
+    both = pl.concat([past, coming], how="diagonal")
+    background = training_log.Background.of(records, sittings, both)
 
     halvings = HALVINGS if halving is None else (halving,)
     doses = np.column_stack([worth(past["hours_0"].to_numpy(), each) for each in halvings])
     level, order = past["level"].to_numpy(), past["order"].to_numpy()
     places = _places(past)
-    sizes = {name: (len(own), int(before.own[own, 0].sum())) for name, own in places.items()}
+    sizes = {name: (len(own), int(background.own[own, 0].sum())) for name, own in places.items()}
     fits = {}
     for subject, own in places.items():
-        known = before.features(own, *sizes[subject])
+        known = background.features(own, *sizes[subject])
         if fit := _regressed(level[own], doses[own], known, order[own]):
             fits[subject] = fit
     misfit = sum((fit.misfit for fit in fits.values()), np.zeros(len(halvings)))
@@ -92,10 +92,12 @@ def study_log(records: Records, rows: pl.DataFrame, halving: float | None = None
         if subject not in places:
             continue
         own = places[subject]
-        used_to, usual[new] = _usual(dose[own], before.own[own], now.own[new])
+        used_to, usual[new] = _usual(
+            dose[own], background.own[own], background.own[past.height + new]
+        )
         if fit := fits.get(subject):
             varies[new] = np.std(dose[own] - used_to)
-            known = now.features(new, *sizes[subject])
+            known = background.features(past.height + new, *sizes[subject])
             expected[new] = known @ fit.weights[:, best] + fit.slope[best] * usual[new]
             as_usual[own] = level[own] + fit.slope[best] * (used_to - dose[own])
             held_out[own] = as_usual[own] - fit.surprise[:, best]
