@@ -10,9 +10,9 @@ from drillwise.reports import pages
 from drillwise.reports.grid import grid_of
 
 
-def section(name, briefing):
+def section(name, briefing, **own):
     template = pages.environment().get_template(f"sections/{name}.html")
-    return template.render(pages.context(briefing))
+    return template.render(pages.context(briefing), **own)
 
 
 def test_pages_suit_a_strict_content_security_policy():
@@ -41,6 +41,13 @@ def test_an_examiner_who_cannot_be_told_from_the_unit_is_named(done):
     )
     shown = section("examiners", replace(done.briefing, examiners=examiners))
     assert f"{examiners['examiner'][0]}: nobody else marked the same units" in shown
+
+
+def test_advice_links_to_the_settings_where_there_is_a_page_for_them(done):
+    briefing = replace(done.briefing, places=None)
+    assert "drillwise.toml" in section("risk", briefing)
+    linked = section("risk", briefing, settings_url="settings")
+    assert 'href="settings"' in linked and "drillwise.toml" not in linked
 
 
 def test_only_a_unit_that_is_clearly_behind_is_marked(done):

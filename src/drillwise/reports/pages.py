@@ -47,7 +47,8 @@ def environment() -> jinja2.Environment:
 def context(briefing: Briefing) -> dict[str, Any]:
     """What the sections and the sheet need, in the current language. It can be kept and reused.
 
-    `trainee_url` takes a row of the register and `unit_url` a row of `units`.
+    `trainee_url` takes a row of the register and `unit_url` a row of `units`. With a
+    `settings_url`, advice links there in place of naming an option or drillwise.toml.
     """
     scores = wording.Scores(briefing.subjects)
     return {
@@ -61,6 +62,7 @@ def context(briefing: Briefing) -> dict[str, Any]:
         "handout": lambda trainee, **limit: handout(briefing, scores, trainee, **limit),
         "trainee_url": lambda row: f"{quote(row['page'])}#t-{quote(row['trainee'], safe='')}",
         "unit_url": lambda row: quote(row["page"]),
+        "settings_url": None,
     }
 
 
