@@ -20,7 +20,7 @@ def spread(work: Callable[[Piece], Answer], pieces: Iterable[Piece]) -> Iterator
     Pieces may leave this machine, so they hold numbers and codes, never names or ids.
     """
     cluster = _cluster.get()
-    return cluster.map(work, pieces) if cluster else map(work, pieces)
+    return cluster.map(work, list(pieces)) if cluster else map(work, pieces)
 
 
 @contextmanager

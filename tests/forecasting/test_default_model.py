@@ -169,6 +169,19 @@ def test_a_level_that_rises_is_followed():
     assert table["predicted"].mean() == pytest.approx(future["score"].mean(), abs=2)
 
 
+@pytest.mark.parametrize("n_trainees", [10, 100])
+def test_one_test_spread_over_days_forecasts_the_next(n_trainees):
+    misses, covered = [], []
+    for seed in range(4):
+        past, future = made_up.last_round(simulate(n_trainees, 5, 2, True, seed).records)
+        table = fit(past, QUICK.model_copy(update={"epochs": None})).forecast(past, future).table
+        last = future.join(past.usable, on=["trainee", "subject"], maintain_order="left")
+        misses.append([made_up.error(future, v) for v in (table["predicted"], last["score_right"])])
+        covered.append(made_up.coverage(future, table))
+    forecast, same_as_last = np.mean(misses, axis=0)
+    assert forecast < same_as_last and 0.84 < np.mean(covered) < 0.96
+
+
 def test_tastes_are_learnt_among_many_sparse_subjects():
     random = np.random.default_rng(0)
     trainee, subject = np.nonzero(random.random((500, 120)) < 0.2)

@@ -24,6 +24,8 @@ MEMBERS = ("network", "trees")
 _N_FOLDS = 5
 _ONE_HELD_IN = 7
 _ONE_NEW_IN = 6
+_LEAST_HELD_ROWS = 100
+"""With fewer there is no telling learning from luck, and the ability model stands alone."""
 _DESIGN = Design(layers=2, width=64, embedding=8, dropout=0.1)
 _SCHEDULE = Schedule(
     batch=512,
@@ -73,13 +75,16 @@ class Blend:
         twice = _is_latest(history)[rows] & (found["all_count"] > 0) & (task == "next")
         weights = (1 + twice) / found["variance"]
         held = (lot[rows] % _ONE_HELD_IN == _ONE_HELD_IN - 1) & (options.epochs is None)
-        members = list(spread(partial(_member, options, fields, errors, weights, held), MEMBERS))
+        names = MEMBERS if options.epochs or held.sum() >= _LEAST_HELD_ROWS else ()
+        members = list(spread(partial(_member, options, fields, errors, weights, held), names))
         guesses = np.reshape([member.predict(fields) for member in members], (-1, len(rows)))
         shares = _shares(guesses[:, held], errors[held], weights[held])
 
         final = replace(first, other=shift + shares @ guesses)
         left = errors - shares @ guesses
         left[~held] *= _optimism(left, errors, held)
+        # The covariance saw every trainee, which flatters it where they are few.
+        left *= 1 + 3 / max(lot.max() + 1, len(lot) / 100)
         trials = Trials(final, left, history.points.subject[rows])
         again = np.append(np.arange(len(rows)), np.flatnonzero(twice))
         return cls(ability, comments, encoder, members, shares), trials.take(again)
@@ -130,8 +135,6 @@ def _member(
     if name == "trees":
         return Trees.fit(fields, errors, weights, held, options.seed)
     design, schedule = options.design(_DESIGN), options.schedule(_SCHEDULE)
-    if not held.any() and options.epochs is None:
-        schedule = replace(schedule, epochs=0)  # too few trainees to tell learning from memory
     checks = fields[held], errors[held]
     return train(design, schedule, fields[~held], errors[~held], checks, weights[~held])
 

@@ -1,6 +1,7 @@
 """The predictive distribution: a shape for each forecast, joined by a Gaussian copula."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -65,11 +66,10 @@ class Distribution:
         All trainees share the same random numbers, so a trainee's draws do not depend on who
         else is forecast, and draws say nothing about how two trainees vary together.
         """
-        quantiles = ndtri((np.arange(n_draws) + 0.5) / n_draws).astype(np.float32)
 
         def normals(stream: int, keys: Indices) -> Floats:
-            rows = [np.random.default_rng([seed, stream, k]).permutation(quantiles) for k in keys]
-            return np.reshape(rows, (len(keys), n_draws)).astype(np.float32)
+            rows = [_normals(n_draws, seed, stream, key) for key in keys.tolist()]
+            return np.array(rows, np.float32).reshape(len(keys), n_draws)
 
         subjects, subject_of_row = np.unique(self.subject, return_inverse=True)
         loadings = self.loadings.astype(np.float32)
@@ -90,3 +90,9 @@ class Distribution:
         residual = start + (position - left) * (end - start)
         scores = self.centre[:, None] + self.spread[:, None] * residual
         return np.clip(scores, self.floor[:, None], self.ceiling[:, None])
+
+
+@lru_cache(maxsize=4096)
+def _normals(n_draws: int, *seeds: int) -> Floats:
+    """Evenly spaced quantiles, shuffled: each subject's own chances are then nearly exact."""
+    return np.random.default_rng(seeds).permutation(ndtri((np.arange(n_draws) + 0.5) / n_draws))

@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 import polars as pl
+import polars.selectors as cs
 
 from drillwise.forecasting.comments import character_grams, latest_comments
 from drillwise.forecasting.distribution import Indices
@@ -18,6 +19,7 @@ from drillwise.records.features import ON_THE_DAY
 
 FROM_HISTORY = ("practice", "service", "rest")
 _FAMILY_SIZE = 24
+_SHORTEST_TREND = 28
 _YEAR = 365.25
 _ABOUT_SCORING = ("unit", "better", "pass_mark", "minimum", "maximum")
 
@@ -36,8 +38,8 @@ class Layout:
     """Results' attributes that seldom change, so a query without one takes the last known."""
     n_families: int
     """How many series each trainee's history is split into, by subject."""
-    seasonal: bool
-    """Whether there are enough years to tell a season from a trend."""
+    span: float
+    """Days from the first result to the last. Too few show no trend, and no season."""
     with_ids: bool
 
     @classmethod
@@ -61,7 +63,7 @@ class Layout:
             categories,
             [name for name in numbers["results"] + categories["results"] if _lasts(results, name)],
             -(-int(np.median(each["subjects"])) // _FAMILY_SIZE) if repeats else 1,
-            bool(np.ptp(results["_time"].to_numpy()) > 2 * _YEAR),
+            float(np.ptp(results["_time"].to_numpy())),
             with_ids,
         )
 
@@ -117,9 +119,12 @@ class Layout:
         def joined(listing: pl.DataFrame, key: str) -> pl.DataFrame:
             return table.select(key).join(listing, on=key, how="left", maintain_order="left")
 
+        # A subject listed ahead of its first test often lacks a figure that its like have.
+        blanks = cs.by_name(self.numbers["subjects"], require_all=False) & cs.numeric()
+        subjects = records.subjects.with_columns(blanks.fill_null(blanks.mean().over("type")))
         sources = {
             "trainees": joined(records.trainees, "trainee"),
-            "subjects": joined(records.subjects, "subject"),
+            "subjects": joined(subjects, "subject"),
             "results": table,
         }
         columns = {"subject": pl.Series(now.subject).cast(pl.String)}
@@ -131,8 +136,10 @@ class Layout:
             for name in self.categories[source]:
                 columns[f"{source}.{name}"] = _disguised(_column(rows, name))
 
-        columns |= {"time": pl.Series(now.time), **_experience(now, past)}
-        if self.seasonal:
+        columns |= _experience(now, past)
+        if self.span > _SHORTEST_TREND:
+            columns["time"] = pl.Series(now.time)
+        if self.span > 2 * _YEAR:
             columns["season"] = pl.Series(now.time % _YEAR)
         return values_on_day(records, table).with_columns(**columns)
 

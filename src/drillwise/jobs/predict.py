@@ -13,7 +13,7 @@ from drillwise.jobs.standard import load_beside, with_standard
 from drillwise.language import speaking
 from drillwise.reports.csv_files import write_csv
 from drillwise.settings import Settings
-from drillwise.standards import scorer
+from drillwise.standards import pass_marks
 
 COLUMNS = ("trainee", "subject", "predicted", "low", "high", "p_pass", "date", "no_history")
 
@@ -36,8 +36,8 @@ def predict(
         forecasts = trained.forecast(inputs.records, load_queries(queries, inputs), joint=False)
     p_pass = pl.lit(None, pl.Float64)
     if rules is not None:
-        lines = scorer(inputs.records, rules, forecasts.table)
-        chance = forecasts.distribution.chance_of_meeting(lines.pass_marks, lines.higher_is_better)
+        lines = pass_marks(inputs.records, rules, forecasts.table)
+        chance = forecasts.distribution.chance_of_meeting(*lines)
         p_pass = pl.lit(pl.Series(chance, nan_to_null=True))
     table = forecasts.table.with_columns(p_pass=p_pass).select(*COLUMNS, *REASONS)
     if out is not None:

@@ -156,6 +156,14 @@ def scorer(records: Records, standard: Standard, rows: pl.DataFrame) -> Scorer:
     )
 
 
+def pass_marks(records: Records, standard: Standard, rows: pl.DataFrame) -> tuple[Floats, Flags]:
+    """Each row's mark on its own day (NaN if it has none), and whether higher is better."""
+    rows = rows.select("trainee", "subject", "date").with_row_index("row")
+    placed = Rubric(records, standard).place(rows).select("row", "pass_mark", "higher")
+    each = rows.select("row").join(placed, on="row", how="left", maintain_order="left")
+    return each["pass_mark"].to_numpy(), each["higher"].fill_null(True).to_numpy()
+
+
 def _one_for_each_slot(records: Records, rows: pl.DataFrame) -> pl.DataFrame:
     """Of an event and its substitutes, a trainee will take the one that they took last."""
     if not rows.select(pl.struct("test", "slot").is_duplicated().any()).item():

@@ -51,13 +51,16 @@ class Covariance:
         sorts = gaps[overnight], gaps[~overnight & (gaps > 0)]
         spans = [5 * np.median(sort) for sort in sorts if len(sort)]
         shares = np.array([0.5, *[0.3, 0.1][: len(spans)], 0.1] if spans else [1.0])
-        loadings = random.normal(0, 0.1, (len(shares), own.sum() + 1, _RANK))
+        # More factors than subjects and trainees can pin down would swallow the noise too.
+        rank = np.clip(min(np.count_nonzero(counts) // 2, points.person.max() // 15), 1, _RANK)
+        own_shares = np.append(0.28, 0.15 * shares[1:])
+        loadings = random.normal(0, 0.1, (len(shares), own.sum() + 1, rank))
         loadings[..., 0] = 0.55
         return cls(
             kind=np.where(own, own.cumsum(dtype=np.int64), 0),
             loadings=(loadings * np.sqrt(shares)[:, None, None]).astype(np.float32),
             # Without repeats the data cannot part `own` from `noise`, and this ratio stands.
-            log_own=np.log(np.outer(0.3 * shares, np.ones(own.sum() + 1)), dtype=np.float32),
+            log_own=np.log(np.outer(own_shares, np.ones(own.sum() + 1)), dtype=np.float32),
             log_noise=np.full(own.sum() + 1, np.log(0.15), np.float32),
             log_spans=np.log(spans, dtype=np.float32),
         )
@@ -175,7 +178,7 @@ def _pull_loadings(loadings: Floats) -> Floats:
 
 
 def _pull_logs(logs: Floats) -> Floats:
-    return (logs - logs.mean(axis=-1, keepdims=True)) / _LOG_PRIOR_SD**2
+    return (logs - logs.mean(axis=-1, keepdims=True)) / _LOG_PRIOR_SD**2 + 0.3 * (logs + 2.5)
 
 
 _FITTED: dict[str, tuple[float, Callable[[Floats], Floats]]] = {

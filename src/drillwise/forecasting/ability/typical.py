@@ -27,19 +27,28 @@ class Grouping:
     slopes: Indices | None = None
     """Columns of the basis; None for one effect per level."""
     levels: Indices = field(default_factory=lambda: np.zeros(1, np.int64))
+    centres: Floats = field(default_factory=lambda: np.zeros((1, 1), np.float32))
+    """Each level's mean of those columns, so that a slope cannot pass for the level's effect."""
     effects: Floats = field(default_factory=lambda: np.empty(0))
 
     def found_in(self, rows: Regressors) -> Self:
         """With the levels that trainees share: one trainee's alone is their own ability."""
+        if not self.columns:
+            return self
         keys, first, level = np.unique(self._keys(rows), return_index=True, return_inverse=True)
         shared = np.bincount(level, rows.person != rows.person[first][level]) > 0
-        return replace(self, levels=keys[shared]) if self.columns else self
+        if self.slopes is None:
+            return replace(self, levels=keys[shared])
+        sums = np.array([np.bincount(level, rows.basis[:, column]) for column in self.slopes])
+        centres = (sums / np.bincount(level)).T[shared].astype(np.float32)
+        return replace(self, levels=keys[shared], centres=centres)
 
     def term(self, rows: Regressors) -> Term:
         keys = self._keys(rows)
         place = np.searchsorted(self.levels[:-1], keys)
-        ones = np.ones((len(keys), 1), np.float32)
-        values = ones if self.slopes is None else rows.basis[:, self.slopes]
+        values: Floats = np.ones((len(keys), 1), np.float32)
+        if self.slopes is not None:
+            values = rows.basis[:, self.slopes] - self.centres[place]
         return Term(np.where(self.levels[place] == keys, place, -1), values, len(self.levels))
 
     def _keys(self, rows: Regressors) -> Indices:
