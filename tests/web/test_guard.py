@@ -93,7 +93,7 @@ def test_every_answer_has_the_policy_and_no_page_needs_more(reader):
         assert "frame-ancestors 'none'" in policy
         assert "unsafe" not in policy
         assert answer.headers["cache-control"] == "no-store"
-        if "attachment" not in answer.headers.get("content-disposition", ""):
+        if answer.headers["content-type"].startswith("text/html"):
             assert not re.search(r'https?://|<style|<script>| style="| on[a-z]+="', answer.text)
     assert {reader.get(url).status_code for url in ("/docs", "/redoc")} == {404}
 

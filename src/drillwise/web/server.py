@@ -42,12 +42,19 @@ def serve(folder: Path, address: Address, open_browser: bool = True) -> None:
         with speaking(workspace.language() or "en"):
             print(_("Open this link, and keep it private. Ctrl-C stops the app."))
         print(f"{origins[0]}/?token={token}", flush=True)
+        threading.Thread(target=_read_ahead, args=[workspace], daemon=True).start()
         if open_browser:
             # A browser's command line can be read by other users, so it does not get the token.
             link = f"{origins[0]}/?token={guard.ticket()}"
             threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])
+
+
+def _read_ahead(workspace: Workspace) -> None:
+    """So that the first page need not wait. It will report any fault itself."""
+    with suppress(InputError, OSError):
+        workspace.review()
 
 
 def _token() -> str:
