@@ -117,6 +117,11 @@ def test_a_table_of_subjects_is_known_by_its_codes(tmp_path):
     assert records.subjects["unit"].to_list() == ["s", "reps"]
 
 
+def test_two_subjects_under_one_code_stay_two(tmp_path):
+    path = save(tmp_path / "a.csv", "ID|Event code|Event|Result\nK1|E1|Dips|9\nK1|E1|Burpees|30")
+    assert results_of(load(path).records) == expected("K1 Dips=9, Burpees=30")
+
+
 def test_only_the_plan_is_read_from_a_workbook_of_drillwises_own(tmp_path):
     save(tmp_path / "a.csv", SHEET)
     plan = "ID|Subject|Date|Weekly hours\nK1|Dips|2026-06-01|2"

@@ -65,7 +65,7 @@ class Subjects:
         )
 
     def named(self, label: str, code: str | None = None) -> Subject:
-        return self.find(label) or self.add(Subject(label, code))
+        return self.find(label) or self.add(Subject(label, None if code in self._exact else code))
 
     def add(self, subject: Subject) -> Subject:
         self.all.append(subject)
