@@ -50,7 +50,7 @@ def test_one_file_that_is_no_spreadsheet_stops_the_upload(tmp_path, name):
 
 def test_an_upload_stays_inside_and_never_overwrites(tmp_path):
     client, corrected = client_for(tmp_path / "new"), SHEET.replace(b"oops", b"11")
-    assert "Files added: 1" in text_of(upload(client, ("../a.csv", SHEET)))
+    assert "Files added: 1" in text_of(upload(client, ("../a.csv", SHEET), ("~$a.xlsx", b"1")))
     assert "same content" in text_of(upload(client, ("a.csv", SHEET)))
     assert "kept as A (2).csv" in text_of(upload(client, ("A.csv", corrected)))
     assert "same content" in text_of(upload(client, ("A.csv", corrected)))
@@ -81,6 +81,12 @@ def test_answers_go_where_the_command_line_reads_them(tmp_path):
     (key,) = [it for it in buttons_in(client.get("/settings"), "key") if "better" in it]
     client.post("/forget", data={"key": key})
     assert "higher or a lower" in text_of(client.get("/files"))
+
+
+def test_a_column_can_be_given_another_role(client, folder):
+    client.post("/role", data={"file": "trainees.csv", "column": "name", "role": "private"})
+    assert "Cadet" not in client.get("/files?file=trainees.csv").text
+    assert drillwise.check(folder).records.trainees["name"].count() == 0
 
 
 def test_a_damaged_file_is_named_and_can_be_left_out(client):

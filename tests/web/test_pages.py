@@ -147,6 +147,8 @@ def test_the_language_changes_at_once(client, language, word):
         assert f'<html lang="{language}">' in page.text
         assert word in page.text
         assert not re.search(r" (the|of|to|and) ", text_of(page))
+    assert "English" in client.get("/downloads").text.partition("<footer")[0]
+    assert not client.get("/api/plans").json()["out_of_date"]
 
 
 def test_no_template_is_compiled_for_a_request(finished, monkeypatch):

@@ -95,7 +95,7 @@ def test_the_demo_and_the_users_files_never_meet(client, folder):
     client.post("/demo/first-run", data={"language": "zh-Hant"})
     status = wait_for(client, root="/demo")
     assert status["state"] == "finished"
-    assert {"Simulating an academy", "Training the network"} < {*status["stages"]}
+    assert {"Simulating an academy", "Planning hours"} < {*status["stages"]}
     assert "模擬資料" in client.post("/demo/first-run").text
     simulated = client.get("/demo/api/trainees").json()
     assert (simulated["total"], simulated["simulated"]) == (40, True)

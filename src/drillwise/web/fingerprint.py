@@ -18,11 +18,15 @@ class Fingerprint(NamedTuple):
 
 
 def fingerprint(folder: Path, settings: Settings) -> Fingerprint:
-    """By content, so that a copied folder or a new comment in drillwise.toml is no change."""
+    """By content, so that a copied folder or a new comment in drillwise.toml is no change.
+
+    Nor is the language, which changes no figure.
+    """
     files = input_files([folder]) if folder.exists() else {}
     if settings.standard and (folder / settings.standard).is_file():
         files[settings.standard] = folder / settings.standard
-    chosen = json.dumps(settings.model_dump(mode="json", exclude_defaults=True), sort_keys=True)
+    values = settings.model_dump(mode="json", exclude={"language"}, exclude_defaults=True)
+    chosen = json.dumps(values, sort_keys=True)
     return Fingerprint(
         {name: _digest(path, *stamp(path)) for name, path in files.items()},
         hashlib.sha256(chosen.encode()).hexdigest(),

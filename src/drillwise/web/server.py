@@ -82,7 +82,7 @@ def _listening(address: Address) -> socket.socket:
             "Port {port} on {host} cannot be used: {cause}. Choose another with --port.",
             port=address.port,
             host=address.host,
-            cause=error.strerror,
+            cause=str(error.strerror).partition(" (")[0],
         ) from error
     # Otherwise each small reply waits 40 ms for the acknowledgement of its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -18,6 +18,11 @@ MOST_NAME_BYTES = 200
 _DEVICE = re.compile(r"(con(in\$|out\$)?|prn|aux|nul|(com|lpt)[0-9¹²³]) *(\.|$)", re.IGNORECASE)
 
 
+def is_companion(given: str) -> bool:
+    """What Office and macOS keep beside a spreadsheet, and "select all" picks up."""
+    return given.startswith(("~$", "._")) or given == ".DS_Store"
+
+
 def safe_name(given: str) -> str:
     """A plain name that means the same on every system, and that the reader does not pass over."""
     name = re.split(r"[/\\]", unicodedata.normalize("NFC", given))[-1]

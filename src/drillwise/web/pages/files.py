@@ -3,7 +3,7 @@
 from collections import defaultdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated
+from typing import Annotated, get_args
 
 from fastapi import APIRouter, File, Form, HTTPException, Request, Response, UploadFile
 
@@ -13,12 +13,13 @@ from drillwise.language import speaking
 from drillwise.reports import read_back
 from drillwise.reports.csv_files import write_csv
 from drillwise.reports.overview import Overview
+from drillwise.settings.reading import Role
 from drillwise.sheets.notes import Notes
 from drillwise.sheets.privacy import hide
 from drillwise.sheets.understanding import TableReading
 from drillwise.web.rendering import go_to, language_of, render, workspace_of
 from drillwise.web.review import Review
-from drillwise.web.uploads import MOST_UPLOAD_BYTES, add_file, safe_name
+from drillwise.web.uploads import MOST_UPLOAD_BYTES, add_file, is_companion, safe_name
 
 MOST_COLUMNS = 200
 
@@ -47,6 +48,7 @@ def problems(request: Request) -> Response:
 def upload(request: Request, files: Annotated[list[UploadFile], File()]) -> Response:
     workspace = workspace_of(request)
     outcomes: dict[str, list[str]] = defaultdict(list)
+    files = [file for file in files if not is_companion(file.filename or "")]
     try:
         names = [safe_name(file.filename or "") for file in files]
     except InputError as error:
@@ -67,6 +69,18 @@ def answer(request: Request, option: Annotated[str, Form()]) -> Response:
         return _page(request, InputError("That question is no longer open."))
     workspace.edit(lambda _old: {offered[option].key: offered[option].value})
     return go_to("files", {"done": "answered"})
+
+
+@router.post("/role")
+def correct_role(
+    request: Request,
+    file: Annotated[str, Form()],
+    column: Annotated[str, Form()],
+    role: Annotated[Role, Form()],
+) -> Response:
+    """For that header in every sheet of the file."""
+    workspace_of(request).edit(lambda _old: {("files", file, "columns", column, "role"): role})
+    return go_to("files", {"file": file, "done": "answered"})
 
 
 @router.post("/use")
@@ -120,5 +134,6 @@ def _page(request: Request, error: InputError | None = None) -> Response:
         # The report's section on problems needs nothing else of a briefing.
         overview=Overview(review.checked),  # type: ignore[arg-type]
         read_back=read_back,
+        roles=get_args(Role),
         most_bytes=MOST_UPLOAD_BYTES,
     )

@@ -94,7 +94,7 @@ function tryHoursAsMoved(form) {
     slider.value = hours.value || 0;
     slider.disabled = hours.disabled = injured.checked;
   }
-  form.querySelectorAll("tbody tr").forEach((row) => agree(row));
+  form.querySelectorAll("tr:has(input)").forEach((row) => agree(row));
   form.addEventListener("input", ({ target }) => {
     agree(target.closest("tr"), target);
     show();
