@@ -50,9 +50,7 @@ def weakest_first(records):
 
 
 def gain(args):
-    print(
-        "Simulated pass rates, and shares of the all-knowing gain over an even split"
-    )
+    print("Simulated pass rates, and shares of the all-knowing gain over an even split")
     for training in ("random", "weakest"):
         for seed in range(args.seeds):
             academy = simulate(args.trainees, complete=True, training=training, seed=seed)

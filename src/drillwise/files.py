@@ -2,8 +2,9 @@
 
 import os
 import shutil
+import time
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,6 +14,7 @@ OUTPUT_MARK = ".drillwise-output"
 """Marks an output folder, and lists the files in it that drillwise wrote."""
 
 TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"})
+_LONGEST_JOB_SECONDS = 24 * 3600
 
 
 def is_output_folder(folder: Path) -> bool:
@@ -36,6 +38,9 @@ def atomic_file(path: Path) -> Iterator[Path]:
 def output_folder(out: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
     """Yield an empty draft folder, whose files move into `out` once all are written."""
     refuse_unless_free(out, inputs)
+    for left in out.glob(".draft-*/"):  # by a job that was killed
+        if time.time() - left.stat().st_mtime > _LONGEST_JOB_SECONDS:
+            shutil.rmtree(left, ignore_errors=True)
     draft = _draft_in(out)
     draft.mkdir(parents=True)
     try:
@@ -45,15 +50,23 @@ def output_folder(out: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
         shutil.rmtree(draft, ignore_errors=True)
 
 
-def refuse_unless_free(out: Path, inputs: Iterable[Path] = ()) -> None:
-    """Long jobs call this first, so that a bad `out` costs no waiting."""
+def refuse_unless_free(out: Path, inputs: Iterable[Path] = (), names: Container[str] = ()) -> None:
+    """Long jobs call this first, with the `names` they will write, so that a bad `out` costs no
+    waiting."""
     for source in inputs:
         if out.resolve() == (source if source.is_dir() else source.parent).resolve():
             raise InputError("{out} holds the input. Choose another output folder.", out=out)
-    if out.exists() and not out.is_dir():
+    if out.is_file():
         raise InputError("{out} is a file. Choose a folder for the output.", out=out)
+    nearest = next(path for path in (out, *out.absolute().parents) if path.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise InputError(
+            "Nothing can be written in {path}. Choose another output folder.", path=nearest
+        )
     if out.is_dir() and not is_output_folder(out):
-        _refuse_foreign(path for path in out.iterdir() if path.suffix.lower() in TABLE_SUFFIXES)
+        # Marking a folder of spreadsheets as output would also hide them from every later job.
+        found = out.iterdir()
+        _refuse_foreign(p for p in found if p.suffix.lower() in TABLE_SUFFIXES or p.name in names)
 
 
 def _refuse_foreign(paths: Iterable[Path]) -> None:

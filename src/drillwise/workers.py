@@ -11,6 +11,7 @@ from drillwise.errors import InputError
 Piece = TypeVar("Piece")
 Answer = TypeVar("Answer")
 
+_PATIENCE_SECONDS = 15
 _cluster: ContextVar[Executor | None] = ContextVar("cluster", default=None)
 
 
@@ -32,7 +33,7 @@ def using_cluster(address: str | None) -> Iterator[None]:
     try:
         from distributed import Client
 
-        client = Client(address, set_as_default=False)
+        client = Client(address, timeout=_PATIENCE_SECONDS, set_as_default=False)
     except ImportError as error:
         raise InputError('A cluster needs the extra: pip install ".[cluster]"') from error
     except (OSError, ValueError, TypeError) as error:
@@ -40,6 +41,10 @@ def using_cluster(address: str | None) -> Iterator[None]:
             "The cluster at {address} cannot be reached: {cause}", address=address, cause=error
         ) from error
     with client:
+        try:
+            client.wait_for_workers(1, timeout=_PATIENCE_SECONDS)
+        except TimeoutError as error:
+            raise InputError("The cluster at {address} has no worker.", address=address) from error
         token = _cluster.set(client.get_executor(pure=False))
         try:
             yield

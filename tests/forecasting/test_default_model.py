@@ -107,9 +107,8 @@ def test_shards_change_nothing(model, monkeypatch):
     assert_frame_equal(model.forecast(PAST, FUTURE).table, whole, abs_tol=1e-3)
 
 
-def test_a_sample_holds_whole_trainees(monkeypatch):
-    monkeypatch.setattr(shards, "MOST_TRAINING_ROWS", 900)
-    assert shards.sample(PAST, 0).results["trainee"].unique_counts().to_list() == [9] * 100
+def test_a_sample_holds_whole_trainees():
+    assert shards.sample(PAST, 0, 900).results["trainee"].unique_counts().to_list() == [9] * 100
 
 
 @pytest.mark.parametrize(

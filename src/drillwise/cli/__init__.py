@@ -6,7 +6,6 @@ Commands import their job when they run, which keeps `--help` quick.
 import io
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
@@ -25,8 +24,7 @@ app = typer.Typer(
 )
 app.callback()(lambda: None)
 for name in COMMANDS:
-    if find_spec(f"drillwise.cli.{name}"):
-        app.command()(getattr(import_module(f"drillwise.cli.{name}"), name))
+    app.command()(getattr(import_module(f"drillwise.cli.{name}"), name))
 
 
 def main() -> None:

@@ -12,12 +12,13 @@ MOST_TRAINING_ROWS = 250_000
 ROWS_A_SHARD = 200_000
 
 
-def sample(records: Records, seed: int) -> Records:
-    if records.results.height <= MOST_TRAINING_ROWS:
+def sample(records: Records, seed: int, n_rows: int = MOST_TRAINING_ROWS) -> Records:
+    """Random trainees with about this many results in all."""
+    if records.results.height <= n_rows:
         return records
     sizes = records.usable["trainee"].value_counts().sort("trainee")
     before = pl.col("count").cum_sum() - pl.col("count")
-    chosen = sizes.sample(fraction=1, shuffle=True, seed=seed).filter(before < MOST_TRAINING_ROWS)
+    chosen = sizes.sample(fraction=1, shuffle=True, seed=seed).filter(before < n_rows)
     theirs = pl.col("trainee").is_in(chosen["trainee"].implode())
     trainees, results = records.trainees.filter(theirs), records.results.filter(theirs)
     return replace(records, trainees=trainees, results=results)

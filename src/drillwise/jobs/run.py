@@ -1,11 +1,9 @@
 """The whole job: from a folder of spreadsheets to reports."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from drillwise.errors import InputError
-from drillwise.files import is_output_folder, output_folder, refuse_unless_free
+from drillwise.files import output_folder, refuse_unless_free
 from drillwise.forecasting import model_file
 from drillwise.forecasting.model import Model
 from drillwise.jobs.inputs import Source, load
@@ -72,7 +70,7 @@ def run(
         inputs = load(inputs, chosen)
     with speaking(inputs.language):
         if out is not None:
-            _refuse_unless_usable(Path(out), inputs.paths)
+            refuse_unless_free(Path(out), inputs.paths, names=(REPORT, MODEL))
         planned = plan(inputs, hours=hours, model=model, standard=standard, seed=seed)
         records, rules = planned.inputs.records, planned.standard
         grades = grade(records, rules) if rules else None
@@ -86,19 +84,3 @@ def run(
             with output_folder(Path(out), inputs.paths) as folder:
                 done.write(folder)
     return done
-
-
-def _refuse_unless_usable(out: Path, inputs: list[Path]) -> None:
-    """Find now what would otherwise stop the writing, after all the work."""
-    refuse_unless_free(out, inputs)
-    nearest = next(path for path in (out, *out.absolute().parents) if path.exists())
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-        raise InputError(
-            "Nothing can be written in {path}. Choose another output folder.", path=nearest
-        )
-    for name in () if is_output_folder(out) else (REPORT, MODEL):
-        if (out / name).exists():
-            raise InputError(
-                "{path} was not written by drillwise. Choose a new or empty output folder.",
-                path=out / name,
-            )

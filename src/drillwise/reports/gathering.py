@@ -1,12 +1,12 @@
 """A briefing, from the records and what the jobs made of them."""
 
-from dataclasses import replace
 from math import ceil
 
 import polars as pl
 
 from drillwise.evaluation import findings, metrics
 from drillwise.forecasting.model import Model
+from drillwise.forecasting.shards import sample
 from drillwise.language import current_language, later
 from drillwise.planning import Outlook, Plan
 from drillwise.progress import report_progress
@@ -35,8 +35,8 @@ def gather(
     simulated: bool = False,
 ) -> Briefing:
     report_progress(later("Trying the forecast on the last test"))
-    sample = _sample(records, model.options.seed)
-    track = findings.track_record(sample, model.options)
+    tried = sample(records, model.options.seed, MOST_FOR_TRACK)
+    track = findings.track_record(tried, model.options)
     report_progress(later("Looking back over the results"))
     declines = findings.declines(records, model)
     register = _register(records, grades, outlook, plan, places)
@@ -56,7 +56,7 @@ def gather(
         n_compared=declines.n_checked,
         n_by_chance=declines.n_by_chance,
         track_split=track.split if track else None,
-        track_sampled=sample is not records,
+        track_sampled=tried is not records,
         subjects=_subjects(records, forecasts, register, plan),
         register=register,
         forecasts=order.join(forecasts, on="trainee", maintain_order="left_right"),
@@ -72,15 +72,6 @@ def gather(
         track=pl.concat([metrics.overall(track.rows), track.subjects]) if track else pl.DataFrame(),
         problems=pl.concat([records.problems, *([grades.problems] if grades else [])]),
     )
-
-
-def _sample(records: Records, seed: int) -> Records:
-    if records.results.height <= MOST_FOR_TRACK:
-        return records
-    n_kept = ceil(records.trainees.height * MOST_FOR_TRACK / records.results.height)
-    kept = records.trainees.sample(n_kept, seed=seed)
-    results = records.results.join(kept, on="trainee", how="semi", maintain_order="left")
-    return replace(records, trainees=kept, results=results)
 
 
 def _register(
