@@ -9,7 +9,7 @@ from importlib import import_module
 
 import typer
 
-from drillwise.errors import InputError
+from drillwise.cli.common import exiting_on_bad_input
 
 COMMANDS = (
     *("demo", "run", "serve", "check", "grade"),
@@ -31,8 +31,5 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A Windows pipe in a Western code page cannot hold Chinese names.
         sys.stdout.reconfigure(errors="backslashreplace")
-    try:
+    with exiting_on_bad_input():
         app()
-    except (InputError, OSError) as error:
-        print(error, file=sys.stderr)
-        sys.exit(2)

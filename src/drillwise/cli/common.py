@@ -3,13 +3,19 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from drillwise.language import Language, _
+from drillwise.errors import InputError
+from drillwise.language import Language, _, speaking
 from drillwise.progress import watching
+from drillwise.workers import using_cluster
+
+if TYPE_CHECKING:
+    from drillwise.jobs.inputs import Inputs
 
 Sources = Annotated[
     list[Path], typer.Argument(metavar="FOLDER", help="A folder of spreadsheets, or single files.")
@@ -22,6 +28,42 @@ LanguageOption = Annotated[
 Cluster = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to share the work with.")
 ]
+Kind = Annotated[
+    Literal["default", "fm", "nfm", "dcn", "deepfm", "cross-deepfm"],
+    typer.Option(help="The default model, or one network as published."),
+]
+Hours = Annotated[float | None, typer.Option(help="Each trainee's weekly hours. By default, 6.")]
+SavedModel = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="A saved model, in place of training one.")
+]
+StandardOption = Annotated[
+    str | None,
+    typer.Option(metavar="NAME_OR_FILE", help="What counts as passing. By default, pass marks."),
+]
+
+
+@contextmanager
+def working_on(
+    sources: list[Path], language: Language | None, cluster: str | None, standard: str | None = None
+) -> Iterator["Inputs"]:
+    """Read the sources for a job, and show its progress and errors in their language."""
+    from drillwise.jobs.standard import load_beside
+
+    with exiting_on_bad_input(language), progress_bar():
+        inputs = load_beside(sources, standard)
+    inputs = replace(inputs, language=language or inputs.language)
+    with exiting_on_bad_input(inputs.language), progress_bar(), using_cluster(cluster):
+        yield inputs
+
+
+@contextmanager
+def exiting_on_bad_input(language: Language | None = None) -> Iterator[None]:
+    with speaking(language or "en"):
+        try:
+            yield
+        except (InputError, OSError) as error:
+            print(error, file=sys.stderr)
+            sys.exit(2)
 
 
 @contextmanager

@@ -1,19 +1,15 @@
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Option
 
-from drillwise.cli.common import Cluster, LanguageOption, Seed, Sources, progress_bar
+from drillwise.cli.common import Cluster, Kind, LanguageOption, Seed, Sources, working_on
 from drillwise.language import speaking
-from drillwise.workers import using_cluster
 
 
 def evaluate(
     sources: Sources,
-    kind: Annotated[
-        Literal["default", "fm", "nfm", "dcn", "deepfm", "cross-deepfm"],
-        Option(help="The default model, or one network as published."),
-    ] = "default",
+    kind: Kind = "default",
     seed: Seed = 0,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Write the figures and forecasts here, as CSV.")
@@ -22,17 +18,12 @@ def evaluate(
     cluster: Cluster = None,
 ) -> None:
     """Measure accuracy on held-out results, beside simple rules."""
-    from dataclasses import replace
-
     from rich.console import Console, Group
 
     from drillwise.jobs.evaluate import evaluate
-    from drillwise.jobs.inputs import load
     from drillwise.reports.accuracy import accuracy_tables
 
-    with progress_bar(), using_cluster(cluster):
-        inputs = load(sources)
-        inputs = replace(inputs, language=language or inputs.language)
+    with working_on(sources, language, cluster) as inputs:
         accuracy = evaluate(inputs, out, kind=kind, seed=seed)
     with speaking(inputs.language):
         Console().print(Group(*accuracy_tables(accuracy, inputs.records.subjects)))

@@ -2,9 +2,8 @@ from typing import Annotated
 
 from typer import Option
 
-from drillwise.cli.common import Cluster, LanguageOption, Out, Seed, Sources, progress_bar
+from drillwise.cli.common import Cluster, LanguageOption, Out, Seed, Sources, working_on
 from drillwise.language import _, speaking
-from drillwise.workers import using_cluster
 
 
 def experiments(
@@ -16,15 +15,10 @@ def experiments(
     cluster: Cluster = None,
 ) -> None:
     """Repeat the paper's two tables and two figures on this data."""
-    from dataclasses import replace
-
     from drillwise.jobs.experiments import experiments
-    from drillwise.jobs.inputs import load
     from drillwise.reports.experiments import PAGE, claim_lines
 
-    with progress_bar(), using_cluster(cluster):
-        inputs = load(sources)
-        inputs = replace(inputs, language=language or inputs.language)
+    with working_on(sources, language, cluster) as inputs:
         found = experiments(inputs, out, runs=runs, seed=seed)
     with speaking(inputs.language):
         print(_("Cross-DeepFM's error, relative to others (negative is better)"))

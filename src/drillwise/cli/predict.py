@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Option
 
-from drillwise.cli.common import Cluster, Sources, progress_bar
+from drillwise.cli.common import Cluster, Sources, StandardOption, progress_bar
 from drillwise.workers import using_cluster
 
 
@@ -14,9 +14,7 @@ def predict(
         Path, Option(metavar="FILE", help="A table of trainee, subject and, if known, date.")
     ],
     out: Annotated[Path, Option(metavar="FILE", help="The CSV file to write.")],
-    standard: Annotated[
-        str | None, Option(metavar="NAME_OR_FILE", help="Where the pass marks come from.")
-    ] = None,
+    standard: StandardOption = None,
     cluster: Cluster = None,
 ) -> None:
     """Forecast each query, with a 90% interval, a chance of passing and reasons."""

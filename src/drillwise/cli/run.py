@@ -1,11 +1,18 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from typer import Option
-
-from drillwise.cli.common import Cluster, LanguageOption, Out, Seed, Sources, progress_bar
+from drillwise.cli.common import (
+    Cluster,
+    Hours,
+    LanguageOption,
+    Out,
+    SavedModel,
+    Seed,
+    Sources,
+    StandardOption,
+    working_on,
+)
 from drillwise.language import _, speaking
-from drillwise.workers import using_cluster
 
 if TYPE_CHECKING:
     from drillwise.reports.briefing import Briefing
@@ -14,15 +21,9 @@ if TYPE_CHECKING:
 def run(
     sources: Sources,
     out: Out,
-    hours: Annotated[
-        float | None, Option(help="Each trainee's weekly hours. By default 6.")
-    ] = None,
-    standard: Annotated[
-        str | None, Option(metavar="NAME_OR_FILE", help="The scoring standard to pass.")
-    ] = None,
-    model: Annotated[
-        Path | None, Option(metavar="FILE", help="A model to use in place of training one.")
-    ] = None,
+    hours: Hours = None,
+    standard: StandardOption = None,
+    model: SavedModel = None,
     seed: Seed = 0,
     language: LanguageOption = None,
     cluster: Cluster = None,
@@ -30,10 +31,8 @@ def run(
     """Do the whole job: say who is likely to fail, plan hours, and write the reports."""
     from drillwise.jobs.run import run
 
-    with progress_bar(), using_cluster(cluster):
-        done = run(
-            sources, out, hours=hours, standard=standard, model=model, seed=seed, language=language
-        )
+    with working_on(sources, language, cluster, standard) as inputs:
+        done = run(inputs, out, hours=hours, standard=standard, model=model, seed=seed)
     print_answer(done.briefing, out)
 
 

@@ -3,17 +3,14 @@ from typing import Annotated, Literal
 
 from typer import Option
 
-from drillwise.cli.common import Cluster, Seed, Sources, progress_bar
+from drillwise.cli.common import Cluster, Kind, Seed, Sources, progress_bar
 from drillwise.workers import using_cluster
 
 
 def train(
     sources: Sources,
     model: Annotated[Path, Option(metavar="FILE", help="The model file to write.")],
-    kind: Annotated[
-        Literal["default", "fm", "nfm", "dcn", "deepfm", "cross-deepfm"],
-        Option(help="The default model, or one network as published."),
-    ] = "default",
+    kind: Kind = "default",
     task: Annotated[
         Literal["next", "fill"] | None,
         Option(

@@ -1,8 +1,10 @@
 """The whole job on a simulated academy."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from drillwise.files import output_folder
+from drillwise.jobs.inputs import load
 from drillwise.jobs.run import Run, run
 from drillwise.language import Language, later, speaking
 from drillwise.progress import report_progress
@@ -27,6 +29,7 @@ def demo(
     with speaking(language), output_folder(Path(out)) as folder:
         report_progress(later("Simulating an academy"))
         write_workbooks(demo_academy(trainees, complete, seed), folder / INPUT, language)
-        done = run(folder / INPUT, seed=seed, language=language, simulated=True)
+        inputs = replace(load(folder / INPUT), language=language)
+        done = run(inputs, seed=seed, simulated=True)
         done.write(folder)
     return done

@@ -13,7 +13,7 @@ from drillwise.forecasting.options import Options
 from drillwise.jobs.inputs import Inputs, Source
 from drillwise.jobs.standard import load_beside, with_standard
 from drillwise.language import later, speaking
-from drillwise.planning import Outlook, Plan, coming_test, look_ahead, make_plan
+from drillwise.planning import ComingTest, Outlook, Plan, coming_test, look_ahead, make_plan
 from drillwise.planning.limits import limits_of
 from drillwise.planning.names import resolved
 from drillwise.planning.revision import revised
@@ -54,8 +54,7 @@ def plan(
             update = {"plan": validated(PlanningSettings, values, "--hours")}
             inputs = replace(inputs, settings=inputs.settings.model_copy(update=update))
         records, limits = inputs.records, inputs.settings.plan
-        test = coming_test(records, chosen, inputs.settings)
-        limits_of(records, test.rows, resolved(limits, records))  # a conflict needs no waiting
+        test = plannable_test(inputs, chosen)
         if isinstance(model, str | Path):
             model = model_file.load(Path(model))
         model = model or fit(records, validated(Options, {"seed": seed}, "--seed"))
@@ -70,6 +69,13 @@ def plan(
             with output_folder(Path(out), inputs.paths) as folder:
                 _write(planned, folder)
     return planned
+
+
+def plannable_test(inputs: Inputs, standard: Standard | None) -> ComingTest:
+    """Raises whatever would stop a plan, so that nobody waits for training to hear of it."""
+    test = coming_test(inputs.records, standard, inputs.settings)
+    limits_of(inputs.records, test.rows, resolved(inputs.settings.plan, inputs.records))
+    return test
 
 
 def _write(planned: Planned, folder: Path) -> None:

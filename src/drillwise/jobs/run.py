@@ -6,17 +6,17 @@ from pathlib import Path
 from drillwise.files import output_folder, refuse_unless_free
 from drillwise.forecasting import model_file
 from drillwise.forecasting.model import Model
-from drillwise.jobs.inputs import Source, load
+from drillwise.jobs.inputs import Source
 from drillwise.jobs.plan import Planned, plan
 from drillwise.jobs.standard import load_beside
-from drillwise.language import Language, later, speaking
+from drillwise.language import later, speaking
 from drillwise.progress import report_progress
 from drillwise.reports.briefing import FOLDER, Briefing
 from drillwise.reports.exports import tables_of, write_tables
 from drillwise.reports.gathering import gather
 from drillwise.reports.pages import REPORT, write_pages
 from drillwise.reports.workbook import WORKBOOK, write_workbook
-from drillwise.settings import Settings, validated
+from drillwise.settings import Settings
 from drillwise.standards import Grades, grade
 
 MODEL = "model.safetensors"
@@ -56,7 +56,6 @@ def run(
     standard: str | Path | None = None,
     model: Model | str | Path | None = None,
     seed: int = 0,
-    language: Language | None = None,
     simulated: bool = False,
     settings: Settings | None = None,
 ) -> Run:
@@ -65,9 +64,6 @@ def run(
     With `simulated`, each page says that its data is made up.
     """
     inputs = load_beside(source, standard, settings)
-    if language:
-        chosen = validated(Settings, {**dict(inputs.settings), "language": language}, "run")
-        inputs = load(inputs, chosen)
     with speaking(inputs.language):
         if out is not None:
             refuse_unless_free(Path(out), inputs.paths, names=(REPORT, MODEL))

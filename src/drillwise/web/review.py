@@ -6,10 +6,8 @@ from pathlib import Path
 from drillwise.errors import InputError
 from drillwise.jobs.check import Checked, check
 from drillwise.jobs.inputs import load
+from drillwise.jobs.plan import plannable_test
 from drillwise.jobs.standard import with_standard
-from drillwise.planning import coming_test
-from drillwise.planning.limits import limits_of
-from drillwise.planning.names import resolved
 from drillwise.records import OpenQuestions, Question
 from drillwise.settings import Settings
 
@@ -38,8 +36,7 @@ def with_planning(review: Review, settings: Settings) -> Review:
     try:
         inputs, standard = with_standard(load(review.checked.inputs, settings))
         if not review.questions:
-            test = coming_test(inputs.records, standard, settings)
-            limits_of(inputs.records, test.rows, resolved(settings.plan, inputs.records))
+            plannable_test(inputs, standard)
     except OpenQuestions as error:
         return Review(review.checked, error.questions)
     except InputError as error:
