@@ -110,6 +110,7 @@ def simulate(
     comments: Comments = "noise",
     examiner_bias: float = 0,
     declines: float = 0,
+    fall: float = 1.5,
     yearly_rise: float = 0,
     training: Training = None,
     trainability: float = 0.25,
@@ -124,7 +125,7 @@ def simulate(
         comments: With "signal" they foretell a rise or fall in all subjects by the next round;
             with "noise" the same comments foretell nothing.
         examiner_bias: One examiner marks this much too high, and one this much too low.
-        declines: The share of trainees who fall by 1.5 in all subjects before the last round.
+        declines: The share of trainees who `fall` in all subjects before the last round.
         yearly_rise: What everyone gains in a year.
         training: Keep a log of hours, given to "random" subjects or to each trainee's "weakest".
         trainability: What the first weekly hour gains, on average; subjects range from a tenth
@@ -138,6 +139,7 @@ def simulate(
         comments=comments,
         examiner_bias=examiner_bias,
         declines=declines,
+        fall=fall,
         yearly_rise=yearly_rise,
         training=training,
         trainability=trainability,
@@ -155,7 +157,8 @@ def demo_academy(n_trainees: int = 3600, complete: bool = False, seed: int = 0) 
         seed=seed,
         comments="signal",
         examiner_bias=0.35,
-        declines=0.01,
+        declines=0.015,
+        fall=2.5,  # a smaller one is lost in the noise of a result or two a quarter
         yearly_rise=0.2,
         training="weakest",
         absences=0.01,

@@ -16,7 +16,6 @@ Training = Literal["random", "weakest"] | None
 
 N_EXAMINERS = 12
 UNIT_SIZE = 120
-DECLINE = 1.5
 FORETOLD_CHANGE = 0.8
 LOGGED_HOURS = (2.5, 2.0, 1.0, 0.5)
 _WOMEN_BEHIND = {ENDURANCE: 0.4, SPEED: 0.5, STRENGTH: 0.6, SKILL: -0.2}
@@ -31,6 +30,7 @@ class Scenario:
     comments: Comments
     examiner_bias: float
     declines: float
+    fall: float
     yearly_rise: float
     training: Training
     trainability: float
@@ -69,7 +69,7 @@ def live_through(n_trainees: int, syllabus: Syllabus, scenario: Scenario, seed: 
             drift += truth.training_gain(hours, trainability)
             training.append(_logged(hours, index))
         if index == scenario.n_rounds - 1:
-            lasting[declined] -= DECLINE
+            lasting[declined] -= scenario.fall
         examiner = rng.integers(N_EXAMINERS, size=(unit.max() + 1, n_subjects), dtype=np.int8)[unit]
         shown = lasting + drift + _normal(rng, truth.NOISE_SD, drift.shape)
         shown += _normal(rng, truth.DAY_SD, (n_trainees, 1)) + bias[examiner]
