@@ -66,11 +66,23 @@ def test_the_form_writes_only_what_changed(client, folder):
     assert b"hours = 5.5  # a short term\r\n" in (folder / "drillwise.toml").read_bytes()
 
 
+def test_a_typed_pass_mark_overrides_the_files_until_it_is_cleared(client, folder):
+    def mark():
+        return drillwise.check(folder).records.subjects.filter(subject=SWIM)["pass_mark"].item()
+
+    in_the_files = mark()
+    client.post("/settings", data={f"mark:{SWIM}": "77.5", "most_share": "1"})
+    assert (mark(), read_settings(folder).plan.most_share) == (77.5, 1)
+    assert 'value="77.5"' in client.get("/settings").text
+    client.post("/settings", data={f"mark:{SWIM}": ""})
+    assert mark() == in_the_files != 77.5
+
+
 @pytest.mark.parametrize(
     ("form", "cause"),
     [
         ({"hours": "many"}, "not a number"),
-        ({"hours": "1.2"}, "plan.hours"),
+        ({"hours": "200"}, "plan.hours"),
         ({"hours": "nan"}, "plan.hours"),
         ({"remedial_places": "-1"}, "remedial_places"),
         ({"next_test": "soon"}, "not a date"),

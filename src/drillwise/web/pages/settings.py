@@ -33,6 +33,7 @@ _FIELDS: dict[str, tuple[Key, Callable[[str], Any]]] = {
     "next_test": (("next_test",), _date_in),
     "remedial_places": (("remedial_places",), number_in),
     "hours": (("plan", "hours"), number_in),
+    "most_share": (("plan", "most_share"), number_in),
 }
 
 
@@ -49,7 +50,8 @@ def save(request: Request, fields: Fields) -> Response:
         if fields.get("standard", "") not in ("", *_standards(workspace)):
             raise InputError("Choose one of the standards on the list.")
         saved = dict(leaves(old.model_dump()))
-        keys = _FIELDS | {name: (key, number_in) for name, key in _capacities(workspace).items()}
+        numbers = _capacities(workspace) | _pass_marks(workspace)
+        keys = _FIELDS | {name: (key, number_in) for name, key in numbers.items()}
         typed = {key: read(fields[name]) for name, (key, read) in keys.items() if name in fields}
         return {key: value for key, value in typed.items() if value != saved.get(key)}
 
@@ -95,6 +97,15 @@ def _capacities(workspace: Workspace) -> dict[str, Key]:
     return {field: ("plan", *key, "capacity") for field, key in keys.items()}
 
 
+def _pass_marks(workspace: Workspace) -> dict[str, Key]:
+    """By field name, as for capacities."""
+    chosen, checked = workspace.settings().subjects, workspace.review().checked
+    return {
+        f"mark:{name}": ("subjects", code if code in chosen else name, "pass_mark")
+        for name, code in (checked.records.subjects["subject", "_code"].rows() if checked else ())
+    }
+
+
 def _standards(workspace: Workspace) -> list[str]:
     """Those on offer. The browser cannot name a file outside the folder."""
     chosen = filter(None, [workspace.settings().standard])
@@ -103,7 +114,7 @@ def _standards(workspace: Workspace) -> list[str]:
 
 def _answers(settings: Settings) -> dict[Key, Any]:
     chosen = settings.model_dump(include={"files", "columns", "subjects"}, exclude_unset=True)
-    return dict(leaves(chosen))
+    return {key: value for key, value in leaves(chosen) if key[-1] != "pass_mark"}
 
 
 def _written(key: Key) -> str:
@@ -114,7 +125,9 @@ def _page(request: Request, typed: dict[str, str], error: InputError | None = No
     workspace = workspace_of(request)
     settings, capacities = workspace.settings(), _capacities(workspace)
     saved = dict(leaves(settings.model_dump()))
-    keys = {name: key for name, (key, _read) in _FIELDS.items()} | capacities
+    keys = (
+        {name: key for name, (key, _read) in _FIELDS.items()} | capacities | _pass_marks(workspace)
+    )
     values = {name: _shown(saved.get(key)) for name, key in keys.items()} | typed
     return render(
         request,
