@@ -104,3 +104,23 @@ def test_no_results_is_an_error():
     results = pl.DataFrame({"trainee": "t", "subject": "A", "score": np.nan, "status": "absent"})
     with pytest.raises(InputError, match="no measured results"):
         coming_test(build_records(results), None, Settings())
+
+
+def test_an_exemption_in_the_results_lasts_until_a_result_or_a_setting_ends_it():
+    marks = {"fit": "mmm", "hurt": "mmx", "healed": "mxm", "cleared": "mmx", "away": "mma"}
+    rows = [
+        (trainee, subject, datetime.date(2025, 1 + 3 * n, 1), mark)
+        for trainee, own in marks.items()
+        for subject, statuses in {"A": own, "B": "mmm", "rained off": "mmx"}.items()
+        for n, mark in enumerate(statuses)
+    ]
+    results = pl.DataFrame(rows, ["trainee", "subject", "date", "status"], orient="row")
+    results = results.with_columns(
+        pl.col("status").replace({"m": "measured", "x": "exempt", "a": "absent"}),
+        score=pl.when(status="m").then(50.0),
+    )
+    subjects = results.select(pl.col("subject").unique(), better=pl.lit("higher"))
+    plan = {"trainees": {"cleared": {"exempt": []}, "hurt": {"hours": 4}}}
+    found = subjects_by_trainee(build_records(results, None, subjects), plan=plan)
+    assert found.pop("hurt") == {"B", "rained off"}
+    assert list(found.values()) == [{"A", "B", "rained off"}] * 4

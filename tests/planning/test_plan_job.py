@@ -56,6 +56,8 @@ def test_a_plan_comes_back_as_the_next_training_table(academy, planned, tmp_path
     assert effects["results"].to_list() == [600] * 15
 
 
-def test_hours_that_are_not_halves_are_refused(academy):
-    with pytest.raises(drillwise.InputError, match=r"--hours.*0\.5"):
-        drillwise.plan(academy.records, hours=5.2)
+def test_hours_round_down_to_a_half_and_impossible_ones_are_refused(academy, planned):
+    made = drillwise.plan(academy.records, hours=1.9, model=planned.model).plan
+    assert set(made.trainees["hours"]) == {1.5}
+    with pytest.raises(drillwise.InputError, match="--hours"):
+        drillwise.plan(academy.records, hours=-1)

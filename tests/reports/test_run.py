@@ -152,3 +152,29 @@ def test_the_demo_is_labelled_and_leaves_input_that_can_be_run(tmp_path):
     for page in tmp_path.rglob("*.html"):
         assert "Simulated data" in text(page)
     assert drillwise.check(tmp_path / "academy").records.usable.height == done.briefing.n_results
+
+
+@pytest.mark.parametrize(("n_subjects", "unused"), [(1, 33), (2, 0), (3, None)])
+def test_what_limits_and_exemptions_leave_unplanned_is_said(tmp_path, n_subjects, unused):
+    tables = simulate(12, n_subjects, 2, complete=True).tables
+    let_off = pl.col("trainee") == "T0001"
+    results = tables["results"].with_columns(
+        status=pl.when(let_off).then(pl.lit("exempt")), score=pl.when(~let_off).then("score")
+    )
+    done = drillwise.run(tables | {"results": results}, tmp_path)
+    assert "T0001" not in csv(tmp_path, "plans")["trainee"]
+    for said in (text(tmp_path / "report.html"), " ".join(done.planned.plan.summary())):
+        assert "being exempt or having no subject to train: 1." in said
+        assert "cannot judge" not in said
+        found = re.findall(r"nothing to choose: 11. Their unused hours a week: (\d+)", said)
+        assert found == ([] if unused is None else [str(unused)])
+
+
+def test_plan_says_that_it_outdates_a_report_and_errors_follow_the_language(
+    done, folder, out, tmp_path
+):
+    (tmp_path / "report.html").touch()
+    plan = ["plan", str(folder), "--out", str(tmp_path), "--model", str(out / job.MODEL)]
+    assert "show earlier plans" in CliRunner().invoke(app, plan).output
+    refused = CliRunner().invoke(app, [*plan, "--standard", "none", "--language", "zh-Hans"])
+    assert refused.exit_code == 2 and "标准" in refused.output

@@ -32,7 +32,10 @@ Kind = Annotated[
     Literal["default", "fm", "nfm", "dcn", "deepfm", "cross-deepfm"],
     typer.Option(help="The default model, or one network as published."),
 ]
-Hours = Annotated[float | None, typer.Option(help="Each trainee's weekly hours. By default, 6.")]
+Hours = Annotated[
+    float | None,
+    typer.Option(help="Each trainee's weekly hours, rounded down to a half. By default, 6."),
+]
 SavedModel = Annotated[
     Path | None, typer.Option(metavar="FILE", help="A saved model, in place of training one.")
 ]

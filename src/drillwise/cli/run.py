@@ -37,6 +37,7 @@ def run(
 
 
 def print_answer(briefing: "Briefing", out: Path) -> None:
+    from drillwise.planning.plan import RAISE_THE_LIMIT, limit_note
     from drillwise.reports.answer import cautions, details, headline
     from drillwise.reports.pages import REPORT
 
@@ -44,6 +45,8 @@ def print_answer(briefing: "Briefing", out: Path) -> None:
         if briefing.simulated:
             print(_("Simulated data: these trainees and their results are made up."))
         print(headline(briefing), *details(briefing), *cautions(briefing), sep="\n")
+        if note := limit_note(briefing.register):
+            print(note, _(RAISE_THE_LIMIT))
         if n_problems := briefing.problems.height:
             print(_("Things to check in the input: {n}. The report lists them.", n=n_problems))
         print(_("Open {path}", path=(out / REPORT).resolve()))

@@ -11,7 +11,7 @@ from drillwise.errors import InputError
 from drillwise.planning.habits import usual_subjects
 from drillwise.planning.names import resolved
 from drillwise.records import Records, require_directions
-from drillwise.records.tables import DATE
+from drillwise.records.tables import DATE, MEASURED
 from drillwise.records.vocabulary import BRACKETS, spaced
 from drillwise.settings import Settings
 from drillwise.standards import Scorer, Standard, scorer
@@ -114,6 +114,19 @@ def _is_body(*names: str | None) -> bool:
 
 def _without_exempt(rows: pl.DataFrame, records: Records, settings: Settings) -> pl.DataFrame:
     people = resolved(settings.plan, records).trainees
-    exempt = [(trainee, subject) for trainee, own in people.items() for subject in own.exempt]
-    table = pl.DataFrame(exempt, {"trainee": pl.String, "subject": pl.String}, orient="row")
-    return rows.join(table, on=table.columns, how="anti", maintain_order="left")
+    stated = {trainee: own.exempt for trainee, own in people.items() if own.exempt is not None}
+    recorded = _last_marked_exempt(records).filter(~pl.col("trainee").is_in(list(stated)))
+    pairs = [(trainee, subject) for trainee, own in stated.items() for subject in own]
+    exempt = pl.concat([recorded, pl.DataFrame(pairs, recorded.schema, orient="row")])
+    return rows.join(exempt, on=exempt.columns, how="anti", maintain_order="left")
+
+
+def _last_marked_exempt(records: Records) -> pl.DataFrame:
+    """trainee and subject. A test that all were let off, as for the weather, exempts nobody."""
+    pair, status = ["trainee", "subject"], pl.col("status")
+    results = records.results.select(*pair, "status", "_round_order", "date")
+    sittings = results.filter(status == MEASURED).select("subject", "_round_order").unique()
+    held = results.join(sittings, on=sittings.columns, how="semi")
+    own = held.join(held.filter(status == "exempt"), on=pair, how="semi")
+    latest = own.sort("_round_order", status == MEASURED, "date").unique(pair, keep="last")
+    return latest.filter(status == "exempt").select(pair)

@@ -23,8 +23,9 @@ def resolved(settings: PlanningSettings, records: Records) -> PlanningSettings:
 
     def own(limits: TraineeLimits) -> TraineeLimits:
         pinned = limits.pinned and {subject(name): hours for name, hours in limits.pinned.items()}
-        lists = {key: list(map(subject, getattr(limits, key))) for key in ("exempt", "injured")}
-        return limits.model_copy(update={**lists, "pinned": pinned})
+        exempt = limits.exempt and list(map(subject, limits.exempt))
+        injured = list(map(subject, limits.injured))
+        return limits.model_copy(update={"exempt": exempt, "injured": injured, "pinned": pinned})
 
     if settings.trainees:
         for unknown in sorted(settings.trainees.keys() - set(records.trainees["trainee"])):

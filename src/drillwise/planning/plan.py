@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from drillwise.forecasting.distribution import Indices
-from drillwise.language import _
+from drillwise.language import _, later
 from drillwise.planning.effects import ASSUMED, ESTIMATED, effects_of_training
 from drillwise.planning.limits import STEP, Limits, limits_of
 from drillwise.planning.names import resolved
@@ -21,6 +21,8 @@ from drillwise.settings.planning import PlanningSettings
 SMALLEST_GROUP = 5
 AT_RISK = 0.9
 """A chance of passing below this is a risk."""
+RAISE_THE_LIMIT = later("plan.most_share in drillwise.toml sets the limit, by default to half.")
+LEFT_OUT = later("Trainees with no plan, being exempt or having no subject to train: {n}.")
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,8 @@ class Plan:
     trainees: pl.DataFrame
     """One for each of the outlook's trainees, in its order.
 
-    trainee, hours (planned), spare (hours that the limits left unused), pinned,
+    trainee, hours (planned), spare (hours that the limits left unused), pinned
+    at_limit    whether every subject has the most that it may, which left nothing to choose
     p_pass, p_pass_after, total, total_after: overall, null as in the outlook
     """
     groups: pl.DataFrame
@@ -56,6 +59,8 @@ class Plan:
 
     trainee, subject, wanted, hours, p_pass (after, in that subject), at_risk
     """
+    n_left_out: int
+    """Trainees on the roster with no subject in the next test."""
     settings: PlanningSettings
     what_if: WhatIf
 
@@ -110,14 +115,24 @@ class Plan:
             lines.append(unjudged)
         if n_short := self.unserved["trainee"].n_unique():
             lines.append(_("Capacity leaves {n} trainees short of hours in a subject.", n=n_short))
-        if n_spare := people.filter(pl.col("spare") > 0, ~pl.col("pinned")).height:
-            spare = _(
-                "{n} trainees have hours left over, as each of their subjects is at its limit. "
-                "Raise plan.most_share in drillwise.toml to use them.",
-                n=n_spare,
-            )
-            lines.append(spare)
+        if note := limit_note(people):
+            lines.append(f"{note} {_(RAISE_THE_LIMIT)}")
+        if self.n_left_out:
+            lines.append(_(LEFT_OUT, n=self.n_left_out))
         return lines
+
+
+def limit_note(trainees: pl.DataFrame) -> str:
+    """Why hours are left over, or plans are alike, if some `trainees` are `at_limit`."""
+    held = trainees.filter("at_limit")
+    if held.is_empty():
+        return ""
+    return _(
+        "Trainees with every subject at its limit, so that there was nothing to choose: {n}. "
+        "Their unused hours a week: {hours:.10g}.",
+        n=held.height,
+        hours=held["spare"].sum(),
+    )
 
 
 def make_plan(
@@ -155,11 +170,15 @@ def make_plan(
     rows = rows.with_columns(group=_group(settings))
     planned = np.bincount(after.owner, steps) * STEP
     pinned = [trainee for trainee, own in settings.trainees.items() if own.pinned is not None]
+    room = np.bincount(after.owner, limits.most - steps)
+    takes_all = np.bincount(after.owner, steps == limits.budget[after.owner]) > 0
+    is_full = (planned > 0) & (room == 0) & ~takes_all
     trainees = outlook.trainees.select(
         "trainee",
         hours=planned,
         spare=limits.budget * STEP - planned,
         pinned=pl.col("trainee").is_in(pinned),
+        at_limit=~pl.col("trainee").is_in(pinned) & pl.Series(is_full),
         p_pass="p_pass",
         p_pass_after=chances.overall,
         total="total",
@@ -173,6 +192,7 @@ def make_plan(
         effects=effects.table,
         capacities=_use_of_capacity(limits, wanted, steps),
         unserved=_unserved(rows, trainees),
+        n_left_out=records.trainees.height - trainees.height,
         settings=settings,
         what_if=WhatIf.of(outlook, problem, steps),
     )

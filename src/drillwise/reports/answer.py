@@ -3,7 +3,8 @@
 import polars as pl
 
 from drillwise.language import _
-from drillwise.reports.briefing import Briefing
+from drillwise.planning.plan import LEFT_OUT
+from drillwise.reports.briefing import Briefing, Row
 from drillwise.reports.wording import listing, number
 
 FEWEST_TO_TRUST = 30
@@ -51,7 +52,7 @@ def details(briefing: Briefing) -> list[str]:
                 basis=basis_of_gains(briefing),
             )
         )
-    if n_unjudged := totals["trainees"] - totals["judged"]:
+    if n_unjudged := briefing.register["rank"].count() - totals["judged"]:
         lines.append(_("The standard cannot judge {n} more.", n=number(n_unjudged)))
     return lines
 
@@ -66,12 +67,19 @@ def cautions(briefing: Briefing) -> list[str]:
             n=number(briefing.n_partly_judged),
         )
         lines.append(partly)
+    if n_left_out := briefing.register["rank"].null_count():
+        lines.append(_(LEFT_OUT, n=number(n_left_out)))
     record = briefing.track.row(0, named=True) if briefing.track_split else {"n": 0}
     if record["n"] < FEWEST_TO_TRUST:
         lines.append(_("Treat this with care: there are too few results to check the forecast."))
-    elif record["mae"] >= record["last_mae"] or record["coverage"] < LEAST_COVERAGE:
+    elif not _beats_the_rule(record) or record["coverage"] < LEAST_COVERAGE:
         lines.append(_("Treat this with care: the forecast did poorly when tried on past results."))
     return lines
+
+
+def _beats_the_rule(record: Row) -> bool:
+    """By either measure: in a go/no-go subject, a true chance misses by more on average."""
+    return bool(record["mae"] < record["last_mae"] or record["rmse"] < record["last_rmse"])
 
 
 def basis_of_gains(briefing: Briefing) -> str:

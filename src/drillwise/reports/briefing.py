@@ -57,7 +57,8 @@ class Briefing:
     register: pl.DataFrame
     """A row for everyone on the roster, by unit.
 
-    trainee, name, unit, rank, p_pass, p_pass_after, total, total_after, hours
+    trainee, name, unit, rank (null for whoever has no subject in the next test)
+    p_pass, p_pass_after, total, total_after, hours, spare, at_limit: as in `Plan.trainees`
     subject     the one that endangers them most
     listed      whether they are on the risk list
     last_total, last_grade, last_passed: of their latest complete test

@@ -83,7 +83,7 @@ def _register(
     register = records.trainees.select("trainee", "name", "unit")
     for table in (
         outlook.trainees.select("trainee", "rank", "subject"),
-        plan.trainees.select("trainee", "p_pass", "p_pass_after", "total", "total_after", "hours"),
+        plan.trainees.drop("pinned"),
         latest.select("trainee", pl.col(*verdict).name.prefix("last_")),
     ):
         register = register.join(table, on="trainee", how="left", maintain_order="left")

@@ -110,13 +110,6 @@ class Overview:
         planned = planned.sort("hours", descending=True, maintain_order=True)
         return dict(planned.group_by("trainee").agg(pl.struct("subject", "hours")).iter_rows())
 
-    def problems(self) -> list[Row]:
-        """By cause, commonest first, with `n` and a few `examples`."""
-        examples = pl.struct("file", "sheet", "cell", "value").head(N_EXAMPLES)
-        causes = self.briefing.problems.group_by("cause", "advice", maintain_order=True)
-        counted = causes.agg(n=pl.len(), examples=examples)
-        return counted.sort("n", descending=True, maintain_order=True).to_dicts()
-
     def directory(self) -> dict[str, Any]:
         """What the search needs. `people` has each trainee's id, name and rank, and then places
         in `texts`: of unit, weakest subject, page, chance, and each part of their plan."""
@@ -130,3 +123,11 @@ class Overview:
 
         people = [entry(row) for row in self.briefing.register.iter_rows(named=True)]
         return {"texts": list(texts), "people": people}
+
+
+def by_cause(problems: pl.DataFrame) -> list[Row]:
+    """Commonest first, with `n` and a few `examples`."""
+    examples = pl.struct("file", "sheet", "cell", "value").head(N_EXAMPLES)
+    causes = problems.group_by("cause", "advice", maintain_order=True)
+    counted = causes.agg(n=pl.len(), examples=examples)
+    return counted.sort("n", descending=True, maintain_order=True).to_dicts()

@@ -11,15 +11,26 @@ import jinja2
 import polars as pl
 
 from drillwise.language import _, current_language, later
+from drillwise.planning.plan import RAISE_THE_LIMIT, limit_note
 from drillwise.progress import report_progress
 from drillwise.reports import answer, charts, wording
 from drillwise.reports.briefing import Briefing
 from drillwise.reports.handouts import handout
-from drillwise.reports.overview import Overview
+from drillwise.reports.overview import Overview, by_cause
 
 TEMPLATES = Path(__file__).with_name("templates")
 STATIC = Path(__file__).with_name("static")
 REPORT = "report.html"
+SECTIONS = {
+    "risk": later("Risk list"),
+    "plan": later("Plans"),
+    "units": later("Units"),
+    "declines": later("Fallen back"),
+    "examiners": later("Examiners"),
+    "track": later("Accuracy"),
+    "problems": later("Input"),
+}
+"""After the answer, by template."""
 
 
 @cache
@@ -34,7 +45,12 @@ def environment() -> jinja2.Environment:
         auto_reload=False,
     )
     pages.globals.update(
-        _=_, language=current_language, reach=charts.reach, fall=charts.fall, embedded=_embedded
+        _=_,
+        sections=SECTIONS,
+        language=current_language,
+        reach=charts.reach,
+        fall=charts.fall,
+        embedded=_embedded,
     )
     shown = wording.chance, wording.percent, wording.number, wording.hours, wording.day
     pages.filters.update(
@@ -54,10 +70,13 @@ def context(briefing: Briefing) -> dict[str, Any]:
     return {
         "briefing": briefing,
         "overview": Overview(briefing),
+        "problems": by_cause(briefing.problems),
         "scores": scores,
         "headline": answer.headline(briefing),
         "details": answer.details(briefing),
         "cautions": answer.cautions(briefing),
+        "limit_note": limit_note(briefing.register),
+        "raise_the_limit": _(RAISE_THE_LIMIT),
         "basis": answer.basis_of_gains(briefing),
         "handout": lambda trainee, **limit: handout(briefing, scores, trainee, **limit),
         "trainee_url": lambda row: f"{quote(row['page'])}#t-{quote(row['trainee'], safe='')}",

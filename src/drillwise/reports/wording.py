@@ -94,6 +94,11 @@ class Scores:
     def size(self, difference: float, subject: str, finer: int = 0) -> str:
         return self._size(self.rounded(difference, subject, finer), subject)
 
+    def gain(self, difference: float, subject: str) -> str:
+        """A small one keeps a digit, since "0 s" would say that training is useless."""
+        rounded = self.rounded(difference, subject, finer=1)
+        return self._size(rounded or float(f"{difference:.1g}"), subject)
+
     def _size(self, difference: float, subject: str) -> str:
         about, unit = self.subjects[subject], self.unit(subject)
         if about["unit"] == "points" and abs(difference) == 1:

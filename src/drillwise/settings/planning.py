@@ -2,11 +2,13 @@
 
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from drillwise.settings.section import Section
 
 Hours = Annotated[float, Field(ge=0, le=168, multiple_of=0.5)]
+Budget = Annotated[float, Field(ge=0, le=168), AfterValidator(lambda hours: hours // 0.5 / 2)]
+"""Rounded down to a half hour."""
 
 
 class SubjectLimits(Section):
@@ -31,13 +33,13 @@ class Facility(Section):
 class GroupHours(Section):
     where: dict[str, str | float] = Field(min_length=1)
     """Roster columns and the values that they must all have."""
-    hours: Hours
+    hours: Budget
 
 
 class TraineeLimits(Section):
-    hours: Hours | None = None
-    exempt: list[str] = Field(default_factory=list)
-    """Subjects that are neither tested nor trained."""
+    hours: Budget | None = None
+    exempt: list[str] | None = None
+    """Subjects that are neither tested nor trained. By default, those last marked exempt."""
     injured: list[str] = Field(default_factory=list)
     """Subjects that are tested but cannot be trained."""
     pinned: dict[str, Hours] | None = None
@@ -45,7 +47,7 @@ class TraineeLimits(Section):
 
 
 class PlanningSettings(Section):
-    hours: Hours = 6
+    hours: Budget = 6
     most_share: float = Field(default=0.5, gt=0, le=1)
     """The most of a trainee's hours that one subject gets."""
     instructors: int = Field(default=3, ge=1)

@@ -12,7 +12,7 @@ from drillwise.files import TABLE_SUFFIXES
 from drillwise.language import speaking
 from drillwise.reports import read_back
 from drillwise.reports.csv_files import write_csv
-from drillwise.reports.overview import Overview
+from drillwise.reports.overview import by_cause
 from drillwise.settings.reading import Role
 from drillwise.sheets.notes import Notes
 from drillwise.sheets.privacy import hide
@@ -131,8 +131,7 @@ def _page(request: Request, error: InputError | None = None) -> Response:
         most_columns=MOST_COLUMNS,
         suffixes=TABLE_SUFFIXES,
         review=review,
-        # The report's section on problems needs nothing else of a briefing.
-        overview=Overview(review.checked),  # type: ignore[arg-type]
+        problems=review.checked and by_cause(review.checked.problems),
         read_back=read_back,
         roles=get_args(Role),
         most_bytes=MOST_UPLOAD_BYTES,
