@@ -2,7 +2,6 @@ import os
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from pathlib import Path
 
 import polars as pl
 import pytest
@@ -30,27 +29,23 @@ def answers():
     return planned.outlook.rows, planned.plan.hours
 
 
-def die_once(witness, work, piece):
-    """Kills the first worker that takes a piece, in the middle of its job."""
-    try:
-        Path(witness).touch(exist_ok=False)
-    except FileExistsError:
-        return work(piece)
-    os._exit(1)
-
-
-def process_id(_):
-    return os.getpid()
-
-
 def test_a_cluster_gives_the_local_answer_even_if_a_worker_dies(address, tmp_path, monkeypatch):
+    witness = tmp_path / "died"
+
+    def die_once(work, piece):
+        try:
+            witness.touch(exist_ok=False)
+        except FileExistsError:
+            return work(piece)
+        os._exit(1)
+
     monkeypatch.setattr(shards, "ROWS_A_SHARD", 800)
     local = answers()
     with using_cluster(address):
-        assert os.getpid() not in set(spread(process_id, range(4)))
+        assert os.getpid() not in set(spread(lambda _: os.getpid(), range(4)))
         executor = workers._cluster.get()
-        send, witness = executor.map, tmp_path / "died"
-        executor.map = lambda work, pieces: send(partial(die_once, witness, work), pieces)
+        send = executor.map
+        executor.map = lambda work, pieces: send(partial(die_once, work), pieces)
         remote = answers()
     assert witness.exists()
     for here, there in zip(local, remote, strict=True):

@@ -30,6 +30,8 @@ def using_cluster(address: str | None) -> Iterator[None]:
     if address is None:
         yield
         return
+    from importlib.metadata import PackageNotFoundError, version
+
     try:
         from distributed import Client
 
@@ -41,10 +43,17 @@ def using_cluster(address: str | None) -> Iterator[None]:
             "The cluster at {address} cannot be reached: {cause}", address=address, cause=error
         ) from error
     with client:
+        # A worker that cannot load its work would be sent it again for ever.
         try:
             client.wait_for_workers(1, timeout=_PATIENCE_SECONDS)
-        except TimeoutError as error:
-            raise InputError("The cluster at {address} has no worker.", address=address) from error
+            versions = set(client.run(version, "drillwise").values())
+        except (TimeoutError, PackageNotFoundError):
+            versions = set()
+        if versions != {version("drillwise")}:
+            raise InputError(
+                "The cluster at {address} needs workers, each with this version of drillwise.",
+                address=address,
+            )
         token = _cluster.set(client.get_executor(pure=False))
         try:
             yield
