@@ -1,9 +1,11 @@
 """Independent pieces of work, in this process or on a Dask cluster."""
 
+import os
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from typing import TypeVar
 
 from drillwise.errors import InputError
@@ -11,17 +13,31 @@ from drillwise.errors import InputError
 Piece = TypeVar("Piece")
 Answer = TypeVar("Answer")
 
+_N_THREADS = min(os.cpu_count() or 1, 4)
 _PATIENCE_SECONDS = 15
 _cluster: ContextVar[Executor | None] = ContextVar("cluster", default=None)
 
 
 def spread(work: Callable[[Piece], Answer], pieces: Iterable[Piece]) -> Iterator[Answer]:
-    """`map`, on the cluster if there is one.
+    """`map`, on the cluster if there is one, and else on a few threads.
 
     Pieces may leave this machine, so they hold numbers and codes, never names or ids.
     """
     cluster = _cluster.get()
-    return cluster.map(work, list(pieces)) if cluster else map(work, pieces)
+    return cluster.map(work, list(pieces)) if cluster else _on_threads(work, pieces)
+
+
+def _on_threads(work: Callable[[Piece], Answer], pieces: Iterable[Piece]) -> Iterator[Answer]:
+    """Pieces are made only as threads come free, which bounds memory."""
+    from threadpoolctl import threadpool_limits
+
+    running: deque[Future[Answer]] = deque()
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(_N_THREADS) as threads:
+        for piece in pieces:
+            running.append(threads.submit(copy_context().run, work, piece))
+            if len(running) >= _N_THREADS:
+                yield running.popleft().result()
+        yield from (future.result() for future in running)
 
 
 @contextmanager

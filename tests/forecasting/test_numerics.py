@@ -10,8 +10,9 @@ from scipy.stats import multivariate_normal
 from drillwise.forecasting.ability.batches import padded
 from drillwise.forecasting.ability.conditioning import WINDOW, condition
 from drillwise.forecasting.ability.covariance import Covariance
-from drillwise.forecasting.ability.effects import Effects, Term
+from drillwise.forecasting.ability.effects import Effects
 from drillwise.forecasting.ability.tastes import Tastes
+from drillwise.forecasting.ability.terms import Term
 from drillwise.forecasting.distribution import KNOTS, Distribution
 from drillwise.forecasting.rows import Points
 from drillwise.forecasting.trees import Trees

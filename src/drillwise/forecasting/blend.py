@@ -3,6 +3,8 @@ trainees bear them out."""
 
 from dataclasses import dataclass, replace
 from functools import partial
+from importlib import import_module
+from threading import Thread
 from typing import Self
 
 import numpy as np
@@ -26,14 +28,14 @@ _ONE_HELD_IN = 7
 _ONE_NEW_IN = 6
 _LEAST_HELD_ROWS = 100
 """With fewer there is no telling learning from luck, and the ability model stands alone."""
-_DESIGN = Design(layers=2, width=64, embedding=8, dropout=0.1)
+_DESIGN = Design(layers=2, width=32, embedding=4, dropout=0.1)
 _SCHEDULE = Schedule(
     batch=512,
-    learning_rate=4e-3,
+    learning_rate=6e-3,
     weight_decay=0.1,
     jitter=0,
     patience=2,
-    max_epochs=30,
+    max_epochs=20,
     start_at_zero=True,
 )
 _MOST_CATEGORIES = 40
@@ -52,6 +54,9 @@ class Blend:
     def fit(cls, options: Options, task: Task, history: Rows) -> tuple[Self, Trials]:
         random = np.random.default_rng(options.seed)
         lot = random.permutation(history.points.person.max() + 1)[history.points.person]
+        if options.epochs or len(lot) >= _LEAST_HELD_ROWS * _ONE_HELD_IN:
+            # JAX takes half a second to load, which the first stage can spend too.
+            Thread(target=import_module, args=["drillwise.networks.steps"]).start()
         report_progress(later("Fitting the ability model"))
         ability, found = Ability.fit(task, history, lot % _N_FOLDS, random)
         first = _first_stage(ability, found)

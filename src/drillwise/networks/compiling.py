@@ -8,10 +8,10 @@ import jax
 from platformdirs import user_cache_path
 
 COMPILER_OPTIONS = {
-    # Eigen divides a small product among the cores, where YNNPACK leaves it to one.
-    "xla_cpu_experimental_ynn_fusion_type": "",
-    # Handing half of a short elementwise loop to another core costs more than it saves.
+    # A step is too short to share: where cores have no cache in common, two are slower than one.
+    "xla_cpu_multi_thread_eigen": False,
     "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
+    "xla_cpu_prefer_vector_width": 512,
 }
 
 

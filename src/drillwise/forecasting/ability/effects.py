@@ -4,53 +4,17 @@ Generalised least squares by conjugate gradients, solved at once for all rows an
 left out, so that every row also gets a value from effects that never saw its trainee.
 """
 
-from dataclasses import dataclass
+import operator
+from functools import reduce
 
 import numpy as np
 from scipy import sparse
 
+from drillwise.forecasting.ability.terms import Term
 from drillwise.forecasting.distribution import Floats, Indices
 
 _PRIOR_WEIGHT = 1.0
 _STEPS_A_ROUND = 10
-
-
-@dataclass(frozen=True)
-class Term:
-    """Adds `values[i] · effects[level[i]]` to row i; level -1 adds nothing."""
-
-    level: Indices
-    values: Floats
-    n_levels: int
-
-    def matrix(self) -> sparse.csr_array:
-        width, known = self.values.shape[1], self.level >= 0
-        columns = (self.level[known, None] * width + np.arange(width)).astype(np.int32)
-        ends = np.append(0, np.cumsum(known) * width).astype(np.int32)
-        shape = (len(known), self.n_levels * width)
-        return sparse.csr_array((self.values[known].ravel(), columns.ravel(), ends), shape=shape)
-
-    def information(self, precision: sparse.csr_array) -> Floats:
-        """(n_levels, width, width): the diagonal blocks of XᵀQX."""
-        same = np.repeat(self.level, np.diff(precision.indptr)) == self.level[precision.indices]
-        within = sparse.csr_array((precision.data * same, precision.indices, precision.indptr))
-        width = self.values.shape[1]
-        return (self.matrix().T @ (within @ self.values)).reshape(self.n_levels, width, width)
-
-    def evidence(self, surprises: Floats, person: Indices) -> float:
-        """In standard errors: how far different trainees at one level are surprised alike."""
-        known = self.level >= 0
-        visits, visit = np.unique(self.level[known] << 32 | person[known], return_inverse=True)
-        agreement = chance = 0.0
-        for values in self.values[known].T:
-            scores = np.bincount(visit, values * surprises[known])
-            sums, squares, fourths = (
-                np.bincount(visits >> 32, p)
-                for p in (scores, scores * scores, np.square(scores * scores))
-            )
-            agreement += (sums**2 - squares).sum()
-            chance += 2 * (squares**2 - fourths).sum()
-        return agreement / np.sqrt(max(chance, 0) + 1e-9)
 
 
 class Effects:
@@ -60,15 +24,13 @@ class Effects:
         self._shapes: list[Floats] = []
         self._fold = fold
         self._used = (fold[:, None] != np.arange(-1, fold.max() + 1)).astype(np.float32)
-        self._design = sparse.csr_array((len(fold), 0), dtype=np.float32)
         self._solution = np.zeros((0, self._used.shape[1]), np.float32)
 
     def add(self, terms: list[Term], variances: list[Floats]) -> None:
         self.terms += terms
         self.variances += variances
         self._shapes += [variance / variance.sum() for variance in variances]
-        self._design = sparse.hstack([self._design, *map(Term.matrix, terms)], format="csr")
-        n_new = self._design.shape[1] - len(self._solution)
+        n_new = sum(term.n_levels * term.values.shape[1] for term in terms)
         self._solution = np.pad(self._solution, [(0, n_new), (0, 0)])
 
     @property
@@ -77,7 +39,7 @@ class Effects:
         return [block[..., 0] for block in self._blocks(self._solution)]
 
     def cross_fitted(self) -> Floats:
-        return (self._design @ self._solution)[np.arange(len(self._fold)), self._fold + 1]
+        return self._by_row(self._solution)[np.arange(len(self._fold)), self._fold + 1]
 
     def improve(self, targets: Floats, precision: sparse.csr_array, n_rounds: int) -> None:
         informations = [term.information(precision) for term in self.terms]
@@ -100,9 +62,12 @@ class Effects:
         penalty = 1 / np.concatenate(variances, dtype=np.float32)[:, None]
 
         def pulled_back(rows: Floats) -> Floats:
-            return self._design.T @ (precision @ rows * self._used)
+            weighted = precision @ rows * self._used
+            return np.vstack(
+                [t.pulled_back(weighted).reshape(-1, rows.shape[1]) for t in self.terms]
+            )
 
-        misfit = targets[:, None].astype(np.float32) - self._design @ self._solution
+        misfit = targets[:, None].astype(np.float32) - self._by_row(self._solution)
         slope = pulled_back(misfit) - penalty * self._solution
         direction, last = np.zeros_like(slope), np.float32(1)
         for _ in range(_STEPS_A_ROUND):
@@ -110,10 +75,13 @@ class Effects:
             eased = np.concatenate([_times(posterior, block) for posterior, block in blocks])
             size = np.einsum("ij,ij->j", slope, eased) + 1e-12
             direction, last = eased + size / last * direction, size
-            bent = pulled_back(self._design @ direction) + penalty * direction
+            bent = pulled_back(self._by_row(direction)) + penalty * direction
             step = size / (np.einsum("ij,ij->j", direction, bent) + 1e-9)
             self._solution += step * direction
             slope -= step * bent
+
+    def _by_row(self, stacked: Floats) -> Floats:
+        return reduce(operator.iadd, map(Term.times, self.terms, self._blocks(stacked)))
 
     def _blocks(self, stacked: Floats) -> list[Floats]:
         ends = np.cumsum([term.n_levels * term.values.shape[1] for term in self.terms])

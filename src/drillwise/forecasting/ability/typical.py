@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 
 from drillwise.forecasting.ability.basis import Basis, Regressors
-from drillwise.forecasting.ability.effects import Effects, Term
+from drillwise.forecasting.ability.effects import Effects
+from drillwise.forecasting.ability.terms import Term
 from drillwise.forecasting.distribution import Floats, Indices
 from drillwise.forecasting.rows import Rows
 
