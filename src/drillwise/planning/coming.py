@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 
 from drillwise.errors import InputError
+from drillwise.planning.exemptions import without_exempt
 from drillwise.planning.habits import usual_subjects
-from drillwise.planning.names import resolved
 from drillwise.records import Records, require_directions
-from drillwise.records.tables import DATE, MEASURED
+from drillwise.records.tables import DATE
 from drillwise.records.vocabulary import BRACKETS, spaced
 from drillwise.settings import Settings
 from drillwise.standards import Scorer, Standard, scorer
@@ -60,7 +60,7 @@ def coming_test(records: Records, standard: Standard | None, settings: Settings)
         higher_is_better=(subjects["better"] != "lower").fill_null(True).gather(pairs["subject"]),
         trainable=~is_body.gather(pairs["subject"]),
     )
-    rows = _without_exempt(rows, records, settings)
+    rows = without_exempt(rows, records, settings)
 
     kept = (rows["usual"] & rows["trainable"]).to_numpy()
     scored = np.zeros(rows.height, bool)
@@ -110,23 +110,3 @@ def _candidates(
 def _is_body(*names: str | None) -> bool:
     bare = (re.sub(BRACKETS, "", spaced(name)).strip() for name in names if name)
     return any(_BODY.fullmatch(name) for name in bare)
-
-
-def _without_exempt(rows: pl.DataFrame, records: Records, settings: Settings) -> pl.DataFrame:
-    people = resolved(settings.plan, records).trainees
-    stated = {trainee: own.exempt for trainee, own in people.items() if own.exempt is not None}
-    recorded = _last_marked_exempt(records).filter(~pl.col("trainee").is_in(list(stated)))
-    pairs = [(trainee, subject) for trainee, own in stated.items() for subject in own]
-    exempt = pl.concat([recorded, pl.DataFrame(pairs, recorded.schema, orient="row")])
-    return rows.join(exempt, on=exempt.columns, how="anti", maintain_order="left")
-
-
-def _last_marked_exempt(records: Records) -> pl.DataFrame:
-    """trainee and subject. A test that all were let off, as for the weather, exempts nobody."""
-    pair, status = ["trainee", "subject"], pl.col("status")
-    results = records.results.select(*pair, "status", "_round_order", "date")
-    sittings = results.filter(status == MEASURED).select("subject", "_round_order").unique()
-    held = results.join(sittings, on=sittings.columns, how="semi")
-    own = held.join(held.filter(status == "exempt"), on=pair, how="semi")
-    latest = own.sort("_round_order", status == MEASURED, "date").unique(pair, keep="last")
-    return latest.filter(status == "exempt").select(pair)

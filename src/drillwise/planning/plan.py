@@ -8,6 +8,7 @@ import polars as pl
 from drillwise.forecasting.distribution import Indices
 from drillwise.language import _, later
 from drillwise.planning.effects import ASSUMED, ESTIMATED, effects_of_training
+from drillwise.planning.groups import group_number, groups_of
 from drillwise.planning.limits import STEP, Limits, limits_of
 from drillwise.planning.names import resolved
 from drillwise.planning.outlook import Outlook, all_chances
@@ -18,7 +19,6 @@ from drillwise.planning.what_if import WhatIf
 from drillwise.records import Records
 from drillwise.settings.planning import PlanningSettings
 
-SMALLEST_GROUP = 5
 AT_RISK = 0.9
 """A chance of passing below this is a risk."""
 RAISE_THE_LIMIT = later("plan.most_share in drillwise.toml sets the limit, by default to half.")
@@ -167,7 +167,7 @@ def make_plan(
         p_pass_after=pl.Series(chances.subject).fill_nan(None),
     )
     rows = rows.join(effects.table["subject", "gain_is"], "subject", "left", maintain_order="left")
-    rows = rows.with_columns(group=_group(settings))
+    rows = rows.with_columns(group=group_number(settings))
     planned = np.bincount(after.owner, steps) * STEP
     pinned = [trainee for trainee, own in settings.trainees.items() if own.pinned is not None]
     room = np.bincount(after.owner, limits.most - steps)
@@ -188,40 +188,13 @@ def make_plan(
     return Plan(
         rows=rows.select("trainee", "subject", "hours", pl.col("date").dt.date(), *shown),
         trainees=trainees,
-        groups=_groups(rows),
+        groups=groups_of(rows),
         effects=effects.table,
         capacities=_use_of_capacity(limits, wanted, steps),
         unserved=_unserved(rows, trainees),
         n_left_out=records.trainees.height - trainees.height,
         settings=settings,
         what_if=WhatIf.of(outlook, problem, steps),
-    )
-
-
-def _group(settings: PlanningSettings) -> pl.Expr:
-    """Equal groups by forecast level, so that no instructor has more trainees than another."""
-    own = {name: it.instructors for name, it in settings.subjects.items() if it.instructors}
-    instructors = pl.col("subject").replace_strict(own, default=settings.instructors)
-    level = pl.when(pl.col("hours") > 0).then(
-        pl.col("predicted") * (2 * pl.col("higher_is_better").cast(pl.Int8) - 1)
-    )
-    n_trainees = level.count().over("subject")
-    n_groups = pl.min_horizontal(instructors, n_trainees // SMALLEST_GROUP).clip(1)
-    return ((level.rank("ordinal").over("subject") - 1) * n_groups // n_trainees + 1).cast(pl.Int32)
-
-
-def _groups(rows: pl.DataFrame) -> pl.DataFrame:
-    higher, predicted = pl.col("higher_is_better").first(), pl.col("predicted")
-    return (
-        rows.drop_nulls("group")
-        .group_by("subject", "group")
-        .agg(
-            trainees=pl.len(),
-            hours=pl.col("hours").sum(),
-            weakest=pl.when(higher).then(predicted.min()).otherwise(predicted.max()),
-            strongest=pl.when(higher).then(predicted.max()).otherwise(predicted.min()),
-        )
-        .sort("subject", "group")
     )
 
 
