@@ -5,7 +5,7 @@ import pytest
 
 from drillwise.language import speaking
 from drillwise.reports import charts
-from drillwise.reports.wording import Scores, chance, day, listing
+from drillwise.reports.wording import Scores, chance, day, listing, percent
 
 SUBJECTS = pl.DataFrame(
     {
@@ -79,3 +79,8 @@ def test_better_is_up_and_to_the_right_where_lower_is_better():
     assert reach.start < reach.dot < 50 < reach.end
     fall = charts.fall(forecast(score=830), higher_is_better=False)
     assert fall.dot < fall.start < fall.end
+
+
+def test_rounding_hides_neither_a_failure_nor_a_gain():
+    assert [percent(n / 300) for n in (0, 1, 150, 299, 300)] == ["0%", "1%", "50%", "99%", "100%"]
+    assert Scores(SUBJECTS).gain(0.043, "Swim") == "0.04 grades"

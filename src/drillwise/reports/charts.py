@@ -6,7 +6,7 @@ from typing import NamedTuple
 from drillwise.reports.wording import Forecast
 
 HEIGHT, MARGIN = 40, 4
-LAST_RESULT, FORECAST, WIDEST_STEP = 108, 138, 30
+LAST_RESULT, WIDEST_STEP = 108, 30
 
 
 class Trend(NamedTuple):

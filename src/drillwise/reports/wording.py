@@ -28,7 +28,10 @@ def chance(share: float | None) -> str:
 
 
 def percent(share: float | None) -> str:
-    return "" if share is None else f"{share:z.0%}"
+    """Only all is 100%, and only none is 0%."""
+    if share is None:
+        return ""
+    return f"{min(max(share, 0.01), 0.99) if 0 < share < 1 else share:z.0%}"
 
 
 def number(value: float | None, decimals: int = 0) -> str:

@@ -158,7 +158,7 @@ def demo_academy(n_trainees: int = 3600, complete: bool = False, seed: int = 0) 
         comments="signal",
         examiner_bias=0.35,
         declines=0.015,
-        fall=2.5,  # a smaller one is lost in the noise of a result or two a quarter
+        fall=3.5,  # a smaller one is lost in the noise of a result or two a quarter
         yearly_rise=0.2,
         training="weakest",
         absences=0.01,
