@@ -542,6 +542,102 @@ LAYOUTS = {
         """,
         "A01 跳绳=120",
     ),
+    "a column for each trainee": (
+        """
+        学号|A01|A02
+        姓名|甲|乙
+        日期|2026-03-05|2026-03-06
+        跳绳|120|缺考
+        """,
+        "A01 跳绳@2026-03-05=120; A02 跳绳@2026-03-06=absent",
+    ),
+    "shared events in a long table": (
+        """
+        学号|性别|项目|成绩
+        A1|男|3000米/1500米|12:40
+        A2|女|3000米/1500米|7:05
+        A2|女|跳绳|99
+        """,
+        "A1 3000米=760; A2 1500米=425, 跳绳=99",
+    ),
+    "shared events explained in a note": (
+        """
+        学号|性别|双杠/跳绳
+        A1|男|12
+        A2|女|140
+        注：男生测双杠 女生测跳绳。
+        """,
+        "A1 双杠=12; A2 跳绳=140",
+    ),
+    "times explained in a note": (
+        """
+        ID|Mile Run|Modified dips
+        K1|7.4|12
+        K2|6.05|9
+        Note: times are in minutes.seconds
+        """,
+        "K1 Mile Run=460, Modified dips=12; K2 Mile Run=365, Modified dips=9",
+    ),
+    "a course's total beside its parts": (
+        """
+        学号|课程|平时成绩|期末成绩|总评
+        A1|刑法|90|70|76
+        A1|民法|80|60|66
+        """,
+        "A1 刑法=76, 民法=66",
+    ),
+    "the whole test's date and verdict": (
+        """
+        學號|鑑測日期|伏地挺身|仰臥起坐|鑑測結果|工齡
+        A1|1150305|40|50|合格|3
+        A2|1150305|12|未完賽|不合格|9
+        """,
+        "A1 伏地挺身@2026-03-05=40, 仰臥起坐@2026-03-05=50; "
+        "A2 伏地挺身@2026-03-05=12, 仰臥起坐@2026-03-05=unfinished",
+    ),
+    "norms under unknown subjects": (
+        """
+        學號|柔軟度|<|瞬發力|<
+        ^|公分|常模|公分|常模
+        A1|30|金牌|210|中等
+        """,
+        "A1 柔軟度=30, 瞬發力=210",
+    ),
+    "a score after a time": (
+        """
+        ID|Run Time|Run Score
+        K1|13:10|90
+        K2|15:00|75
+        """,
+        "K1 Run Time=790; K2 Run Time=900",
+    ),
+    "short ids and packed dates under unknown headers": (
+        """
+        Name|Warrant No|Taken|Dips
+        Ash|5207|20260305|9
+        Bay|811|20260305|4
+        """,
+        "5207 Dips@2026-03-05=9; 811 Dips@2026-03-05=4",
+    ),
+    "a printing date after the test's": (
+        """
+        檢測日期：115年4月9日 列印日期：115年12月1日
+        學號|跳繩
+        A1|120
+        """,
+        "A1 跳繩@2026-04-09=120",
+    ),
+    "a title that settles the order of day and month": (
+        """
+        Tested 10/21/2026
+        ID|Dips
+        K1|9
+        Tested 04/09/2026
+        ID|Dips
+        K1|7
+        """,
+        "K1 Dips@2026-10-21=9, Dips@2026-04-09=7",
+    ),
     "summary rows with unknown words": (
         """
         ID|Name|Dips
@@ -554,6 +650,12 @@ LAYOUTS = {
         "K1 Dips=9; K2 Dips=4; K3 Dips=5",
     ),
 }
+
+
+def test_cells_of_trainees_in_columns_keep_their_addresses(tmp_path):
+    records = load(save(tmp_path / "a.xlsx", "ID|K1|K2|K3\nDips|9|4|1O")).records
+    assert records.results["_cell"].to_list() == ["B2", "C2"]
+    assert records.problems["cell"].to_list() == ["D2"]
 
 
 @pytest.mark.parametrize("suffix", [".xlsx", ".csv"])

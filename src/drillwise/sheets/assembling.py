@@ -10,6 +10,7 @@ from drillwise.records import Records, build_records
 from drillwise.records.problems import Fault
 from drillwise.records.vocabulary import word_key
 from drillwise.sheets import rosters
+from drillwise.sheets.days import order_in_titles
 from drillwise.sheets.extracting import (
     UNREADABLE_RESULT,
     General,
@@ -68,6 +69,9 @@ def assemble(
 def _general(tables: list[Table], notes: Notes) -> list[tuple[Fields, General]]:
     # The sheets of one workbook were typed alike, but another file may come from anywhere.
     formats: dict[str, dict[str, str]] = {table.block.file: {} for table in tables}
+    for table in tables:
+        if order := order_in_titles(table):
+            formats[table.block.file]["date"] = order
     read = []
     for table, ids in zip(tables, matched_ids(tables, notes), strict=True):
         fields = Fields(table, notes, formats[table.block.file])

@@ -13,7 +13,13 @@ from drillwise.records.vocabulary import has_chinese, plain, role_of, says
 from drillwise.sheets.captions import Caption, line_of, read_caption
 from drillwise.sheets.cells import Cells, Grid, Index, Mask, is_number, letters
 from drillwise.sheets.dates import DATE_IN_TEXT
-from drillwise.sheets.header_rows import KEY_ROLES, LABEL, HeaderRows, find_headers
+from drillwise.sheets.header_rows import (
+    KEY_ROLES,
+    LABEL,
+    HeaderRows,
+    find_headers,
+    has_trainees_in_columns,
+)
 
 Headers = tuple[tuple[str, ...], ...]
 MOST_HEADINGS = 5000
@@ -39,6 +45,8 @@ class Block:
     captions: list[Caption]
     n_skipped: int = 0
     """Rows of totals and examples, and rows without an id."""
+    is_turned: bool = False
+    """The sheet has a column for each of these rows."""
 
     def take(self, kept: Mask) -> "Block":
         return replace(
@@ -51,7 +59,13 @@ class Block:
 
     def sources(self, column: int, rows: Index | slice = slice(None)) -> pl.DataFrame:
         """The file, sheet and cell of these rows in a column."""
-        cells = letters(self.places[column]) + pl.Series(self.rows[rows] + 1).cast(pl.String)
+        if self.is_turned:
+            cells = pl.Series(
+                [self.address(column, row) for row in np.arange(len(self.rows))[rows]],
+                dtype=pl.String,
+            )
+        else:
+            cells = letters(self.places[column]) + pl.Series(self.rows[rows] + 1).cast(pl.String)
         return cells.to_frame("_cell").with_columns(
             _file=pl.lit(self.file), _sheet=pl.lit(self.sheet, pl.String)
         )
@@ -62,7 +76,9 @@ class Block:
         return None if is_empty else pl.Series(values, dtype=dtype)[self.sections]
 
     def address(self, column: int, row: int) -> str:
-        return f"{letters(self.places[column])}{self.rows[row] + 1}"
+        place = self.places[column], int(self.rows[row])
+        across, down = place[::-1] if self.is_turned else place
+        return f"{letters(across)}{down + 1}"
 
     @cached_property
     def is_chinese(self) -> bool:
@@ -98,6 +114,8 @@ def find_blocks(
         whole = (np.flatnonzero(n_filled), Caption([]))
         return list(_blocks(grid, tuple((name,) for name in grid.names), [whole], 0))
     headers = find_headers(grid, n_filled, header_row)
+    if headers and not grid.is_turned and has_trainees_in_columns(grid, headers[0]):
+        return find_blocks(grid.turned())
     sections, footers = _sections(grid, headers, n_filled, has_headings)
     names = [name for name in (grid.sheet, PurePath(grid.file).stem) if name]
     titles = [line for line in sections[0].lines if not says("example", line)] if sections else []
@@ -190,7 +208,9 @@ def _blocks(
         places = [i for i in range(left, right) if headers[i] or columns[i].n_distinct]
         own = tuple(headers[i] for i in places), [columns[i] for i in places]
         captions = [caption for _, caption in parts]
-        block = Block(grid.file, grid.sheet, *own, places, rows, sections, captions, n_skipped)
+        block = Block(
+            grid.file, grid.sheet, *own, places, rows, sections, captions, n_skipped, grid.is_turned
+        )
         if len(starts) > 1:
             block = replace(block.take(np.any([c.filled for c in block.columns], 0)), n_skipped=0)
         yield block

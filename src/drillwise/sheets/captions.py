@@ -20,6 +20,12 @@ class Caption:
     """The test day, in each order of day and month that it could be written in."""
     year: int | None = None
     is_retest: bool = False
+    footers: list[str] = field(default_factory=list)
+
+    @property
+    def all_lines(self) -> list[str]:
+        """Those that may explain a column, as notes under the table do."""
+        return [*self.lines, *self.footers]
 
 
 def line_of(row: Iterable[str | None]) -> str:
@@ -35,7 +41,7 @@ def line_of(row: Iterable[str | None]) -> str:
 
 
 def read_caption(titles: list[str], names: list[str], footers: list[str]) -> Caption:
-    caption = Caption([*titles, *names])
+    caption = Caption([*titles, *names], footers=footers)
     years = (re.search(r"(?<!\d)20\d\d(?!\d|[米m级])", line) for line in caption.lines)
     caption.year = next((int(found[0]) for found in years if found), None)
     headings = [line for line in caption.lines if len(line) <= 40 and ":" not in line]
@@ -76,8 +82,8 @@ def _test_days(line: str, year: int | None) -> Iterator[dict[str | None, datetim
         for found in DATE_IN_TEXT.finditer(text):
             before = text[max(start, found.start() - 30) : found.start()]
             start = found.end()
-            is_other = says("not_a_test_day", before) or says(
-                "not_a_test_day", text[start : start + 3]
-            )
+            # Words after a date are about it, unless they are the label of something else.
+            after = "" if re.match(r" ?[^\s:]+( \w+)?:", text[start:]) else text[start : start + 3]
+            is_other = says("not_a_test_day", before) or says("not_a_test_day", after)
             if not is_other and (dates := readings(found[0], year)):
                 yield dates

@@ -184,6 +184,14 @@ class Grid:
     columns: list[Cells]
     names: list[str] | None = None
     """The headers of a table in memory, whose first row is left blank in their place."""
+    is_turned: bool = False
+    """Its columns are the sheet's rows."""
+
+    def turned(self) -> "Grid":
+        rows = zip(
+            *(column.spread(column.secrets).to_list() for column in self.columns), strict=True
+        )
+        return Grid(self.file, self.sheet, [*map(Cells.of_values, rows)], is_turned=True)
 
     def rows(self, numbers: Index) -> list[tuple[str | None, ...]]:
         texts = (column.texts[column.codes[numbers]].to_list() for column in self.columns)

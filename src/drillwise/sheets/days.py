@@ -53,7 +53,13 @@ def header_days(table: Table, notes: Notes) -> dict[str, object]:
     return dict(zip(texts, cells.spread(dates.values), strict=True))
 
 
-def title_days(table: Table, notes: Notes) -> pl.Series | None:
+def order_in_titles(table: Table) -> str | None:
+    """The order of day and month, if a title's date can be read in only one."""
+    orders = ([*caption.dates] for caption in table.block.captions)
+    return next((own[0] for own in orders if len(own) == 1 and own[0] in ORDER_LABELS), None)
+
+
+def title_days(table: Table, notes: Notes, usual: str | None) -> pl.Series | None:
     """A date for each row; None if no title, sheet or file gives one."""
     block = table.block
     chosen = notes.about_file(block.file, block.sheet).date
@@ -62,6 +68,8 @@ def title_days(table: Table, notes: Notes) -> pl.Series | None:
         dates = caption.dates
         if "year-first" in dates and (block.is_chinese or len(dates) == 1):
             dates = {None: dates["year-first"]}
+        elif usual and usual in dates:
+            dates = {None: dates[usual]}
         rivals = sorted({date.date() for order, date in dates.items() if order != "year-first"})
         days.append(chosen or next(iter(rivals), None))
         if len(rivals) > 1 and not chosen:

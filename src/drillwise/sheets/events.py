@@ -58,7 +58,8 @@ def women_first(first: str, second: str) -> bool | None:
         for answer, (a, b) in ((True, (first, second)), (False, (second, first))):
             if re.search(women, spaced(a)) and re.search(men, spaced(b)):
                 return answer
-    return None
+    lengths = [_metres(spaced(name)) or 0 for name in (first, second)]
+    return lengths[0] < lengths[1] if all(lengths) and lengths[0] != lengths[1] else None
 
 
 def _metres(text: str) -> float | None:

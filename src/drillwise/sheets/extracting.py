@@ -11,7 +11,6 @@ from drillwise.records.problems import Fault
 from drillwise.records.tables import DATE, RESULTS, STATUSES, TRAINEES
 from drillwise.sheets.cells import Cells
 from drillwise.sheets.contents import status_of
-from drillwise.sheets.days import title_days
 from drillwise.sheets.fields import Fields, attribute_name
 from drillwise.sheets.outcomes import Outcomes, read_outcomes
 from drillwise.sheets.roles import ON_THE_DAY, PERSONAL
@@ -95,7 +94,7 @@ def results_of(
 def training_of(fields: Fields, trainees: pl.Series, subjects: Subjects) -> pl.DataFrame:
     table = fields.table
     hours, date = table.one("hours"), table.one("date")
-    dates = fields.read(date) if date else title_days(table, fields.notes)
+    dates = fields.read(date) if date else fields.title_days()
     if table.naming is None or hours is None or dates is None:
         raise InputError(
             "{file} needs the columns trainee, subject, date and hours.", file=table.name
@@ -113,7 +112,7 @@ def _from_captions(fields: Fields) -> General:
     table, captions = fields.table, fields.table.block.captions
     found: dict[str, pl.Series | None] = {}
     if table.kind != "trainees" and not table.general("date"):
-        found["date"] = title_days(table, fields.notes)
+        found["date"] = fields.title_days()
     for name in () if table.is_tidy else ("unit", "category", "sex", "place", "examiner", "round"):
         found[name] = table.block.by_section([c.facts.get(name) for c in captions], pl.String())
     return {name: values for name, values in found.items() if values is not None}

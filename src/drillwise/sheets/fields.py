@@ -15,6 +15,7 @@ from drillwise.records.units import factor
 from drillwise.sheets import days, personal
 from drillwise.sheets.cells import Index
 from drillwise.sheets.contents import status_of
+from drillwise.sheets.headers import time_hint_in
 from drillwise.sheets.notes import Notes
 from drillwise.sheets.numbers import COMMA, POINT, decimal_mark, read_numbers
 from drillwise.sheets.tables import IN_QUESTION, Column, Table
@@ -77,6 +78,14 @@ class Fields:
             return POINT
         texts = [text for column in self.table.columns for text in column.cells.sample]
         return decimal_mark(texts) if any("," in text for text in texts) else None
+
+    def title_days(self) -> pl.Series | None:
+        return days.title_days(self.table, self.notes, self.formats.get("date"))
+
+    @cached_property
+    def noted_times(self) -> str | None:
+        lines = self.table.block.captions[0].all_lines
+        return next(filter(None, map(time_hint_in, lines)), None)
 
     @cached_property
     def header_days(self) -> dict[str, object]:

@@ -28,6 +28,7 @@ MOST_ROWS = 50_000_000
 MOST_COLUMNS = 5_000
 
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "gb18030", "cp950", "cp1252")
+SEPARATORS = [",", ";", "\t", "|"]
 SNIFFED_BYTES = 2**20
 SNIFFED_LINES = 40
 
@@ -213,14 +214,11 @@ def _lenient_rows(text: str, separator: str, name: str) -> list[list[str]]:
 
 
 def _separator(lines: list[str]) -> str:
-    sample = "\n".join(line[:2000] for line in lines).replace("\0", "")
-    present = [separator for separator in ",;\t|" if separator in sample]
-    if len(present) < 2:
-        return [*present, ","][0]
     import clevercsv
 
-    dialect = clevercsv.Detector().detect(sample, delimiters=present)
-    return (dialect and dialect.delimiter) or present[0]
+    sample = "\n".join(line[:2000] for line in lines).replace("\0", "")
+    dialect = clevercsv.Detector().detect(sample, delimiters=SEPARATORS)
+    return (dialect and dialect.delimiter) or ","
 
 
 def _refuse_above(limit: int, amount: int, things: str, name: str) -> None:

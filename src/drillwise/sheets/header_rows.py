@@ -18,6 +18,7 @@ Row = Sequence[str | None]
 KEY_ROLES = ("trainee", "national_id", "name")
 TOP_ROWS = 60
 MOST_HEADERS = 5000
+MOST_TURNED_ROWS = 600
 LABEL = re.compile(r"([^\d(]+):")
 _KEY_WORD = r"^\*?([^0-9]{0,4}[号號]|姓 ?名|[A-Za-z_ ]*(ID|[Ii]d|[Nn]ame|NAME))\*?$"
 
@@ -49,6 +50,20 @@ def find_headers(grid: Grid, n_filled: Index, chosen_row: int | None) -> list[He
             near = np.arange(max(row - 2, floor), min(row + 3, len(n_filled)))
             found.append(_whole(dict(zip(near.tolist(), grid.rows(near), strict=True)), row))
     return found
+
+
+def has_trainees_in_columns(grid: Grid, header: HeaderRows) -> bool:
+    """Whether the word for ids has ids beside it, and other headers under it."""
+    if len(grid.columns[0]) > MOST_TURNED_ROWS:
+        return False
+    [row] = grid.rows(np.array([header.top]))
+    if _key_columns(row) != [header.key] or len(beside := _texts(row[header.key + 1 :])) < 2:
+        return False
+    under_key = grid.columns[header.key].by_row()[header.top + 1 :]
+    below = [*{*_texts(under_key.to_list())} - {row[header.key]}]
+    if any(re.fullmatch(r"[A-Za-z]*\d+", text) for text in below):
+        return False
+    return 2 * _n_known(below) >= len(below) > 0 and 4 * _n_known(beside) < len(beside)
 
 
 def _texts(row: Row) -> list[str]:

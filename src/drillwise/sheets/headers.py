@@ -63,7 +63,7 @@ def read_headers(texts: Sequence[tuple[str, ...]]) -> list[Header]:
     groups = {
         parts[0]
         for parts, h in zip(texts, headers, strict=True)
-        if len(parts) > 1 and parts[0] in h.detail
+        if len(parts) > 1 and parts[0] in h.detail and h.role in (None, *OF_A_SUBJECT)
     }
     for i, (parts, header) in enumerate(zip(texts, headers, strict=True)):
         if len(parts) > 1 and header.role in OF_A_SUBJECT and header.name in groups:
@@ -150,7 +150,7 @@ def _read_part(header: Header, text: str, role: str | None, below: str) -> tuple
             is_raw = role == "score" and bool(says("raw", text))
             header = replace(header, role=role, is_exact=is_exact and not below, is_raw=is_raw)
         stem = "" if is_exact else _cut(text, pattern("headers", str(role)).search(folded(text)))
-        return header, "" if role_of(stem) in OF_A_SUBJECT else stem
+        return header, "" if role_of(stem) in OF_A_SUBJECT or says("any_test", stem) else stem
     if meaning("sexes", text) and text != "m":
         return header, ""
     if known_unit(text) or says("bare_measure", text) or _is_time_hint(text):
@@ -160,6 +160,8 @@ def _read_part(header: Header, text: str, role: str | None, below: str) -> tuple
         if found := says(word, text):
             header = replace(header, role=header.role or "score", is_raw=word == "raw")
             text = _cut(text, found)
+            if says("any_test", text):
+                return replace(header, is_exact=not below), ""
     return _without_unit(header, text)
 
 

@@ -58,7 +58,7 @@ def is_tidy_results(block: Block) -> bool:
 def _columns(block: Block, notes: Notes) -> list[Column]:
     columns = []
     for i, header in enumerate(read_headers(block.headers)):
-        letter = letters(block.places[i])
+        letter = str(block.places[i] + 1) if block.is_turned else letters(block.places[i])
         chosen = notes.about_column(block.file, block.sheet, header.text, letter)
         role = chosen.role or ("score" if chosen.subject else None)
         cells = block.columns[i]

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from itertools import pairwise
 
-from drillwise.records.vocabulary import folded, key, pattern, plain
+from drillwise.records.vocabulary import folded, key, pattern, plain, says
 from drillwise.sheets import contents
 from drillwise.sheets.dates import DATE_IN_TEXT
 from drillwise.sheets.events import event_named
@@ -88,6 +88,10 @@ def _long_scores(table: Table) -> list[Column]:
     worded, unknown = table.having("score"), [c for c in table.having(None) if c.is_outcome]
     if any(column.is_event for column in worded + unknown):
         return []
+    # A row is one course, so its total of coursework and exam is the course's mark.
+    totals = [c for c in table.columns if c.is_outcome and says("course_total", c.label)]
+    if totals and not any(c.header.unit or not c.header.name for c in worded if not c.header.round):
+        return totals[-1:]
     occasions = [
         c for c in worded + unknown if any(c.header.occasion) and (c.role or not c.header.name)
     ]

@@ -94,23 +94,34 @@ def _parts(
     fields: Fields, column: Column, subjects: Subjects, sexes: Callable[[], pl.Series]
 ) -> tuple[list[_Part], Index]:
     """The column's subjects, and each row's place among them, which is past the last if none."""
-    if column.subject is None:
-        return _named_by_column(fields.table, column, subjects)
-    pair = shared_events(fields, column)
-    parts = [_Part(subjects.named(name), column.header) for name in pair or [column.subject]]
-    parts[0].subject.is_listed |= column.is_fixed
-    parts[0].subject.detail = parts[0].subject.detail or column.header.detail
-    if not pair:
-        return parts, np.zeros(len(column.cells), np.uint32)
-    index = sexes().replace_strict({"F": 0, "M": 1}, default=2, return_dtype=pl.UInt32).to_numpy()
-    if len(index) and (index == 2).all():
+    table, parts = fields.table, dict[_Part, int]()
+    places: list[list[int]] = []
+    labels, codes = _labels(table, column, subjects)
+    for header, code in labels:
+        is_listed = not column.subject and (table.is_tidy or subjects.is_listed(header.name))
+        pair = None if is_listed else shared_events(fields, column, header)
+        named = (
+            [subjects.named(name) for name in pair] if pair else [subjects.named(header.name, code)]
+        )
+        if column.subject:
+            named[0].is_listed |= column.is_fixed
+            named[0].detail = named[0].detail or header.detail
+        hints = replace(header, text="", name="")
+        places.append([parts.setdefault(_Part(subject, hints), len(parts)) for subject in named])
+    # A row for each label, with the part of women, of men and of those whose sex is unknown.
+    by_sex = [own * 3 if len(own) == 1 else [*own, len(parts)] for own in [*places, [len(parts)]]]
+    lookup = np.array(by_sex, np.uint32)
+    if all(len(own) == 1 for own in places):
+        return [*parts], lookup[:, 0][codes]
+    sex = sexes().replace_strict({"F": 0, "M": 1}, default=2, return_dtype=pl.UInt32).to_numpy()
+    if len(sex) and (sex == 2).all():
         raise InputError(
             "{file}: “{column}” holds one event for women and another for men, "
             "but no table gives anyone's sex. Add a column for it.",
-            file=fields.table.name,
+            file=table.name,
             column=column.label,
         )
-    return parts, index
+    return [*parts], lookup[codes, sex]
 
 
 def _parts_with(cells: Cells, is_wanted: Mask, index: Index, n_parts: int) -> set[int]:
@@ -120,41 +131,42 @@ def _parts_with(cells: Cells, is_wanted: Mask, index: Index, n_parts: int) -> se
     return {*np.bincount(index[cells.rows_with(is_wanted)]).nonzero()[0].tolist()}
 
 
-def _named_by_column(table: Table, column: Column, subjects: Subjects) -> tuple[list[_Part], Index]:
+def _labels(
+    table: Table, column: Column, subjects: Subjects
+) -> tuple[list[tuple[Header, str | None]], Index]:
+    """What names a column's subjects, each with its code, and each row's place among these."""
+    if column.subject is not None:
+        return [(replace(column.header, name=column.subject), None)], np.zeros(
+            len(column.cells), np.uint8
+        )
     naming = table.naming if column.named_by is None else table.columns[column.named_by]
     assert naming is not None
-    cells, labels = naming.cells, naming.cells.texts.to_list()
-    used = [text for text in np.argsort(cells.first_rows).tolist() if labels[text]]
+    cells, texts = naming.cells, naming.cells.texts.to_list()
+    used = [text for text in np.argsort(cells.first_rows).tolist() if texts[text]]
     # A subject goes by its commonest spelling, and all its spellings are read together.
     by_count = sorted(used, key=lambda t: (cells.counts[t], -cells.first_rows[t]))
-    commonest = {label_key(labels[t]): labels[t] for t in by_count}
-    parts: dict[_Part, int] = {}
-    places = {}
+    commonest = {label_key(texts[t]): texts[t] for t in by_count}
+    of_column = column.header.unit if column.header.unit != "points" else None
+    labels = []
     for text in used:
-        label = labels[text] if subjects.find(labels[text]) else commonest[label_key(labels[text])]
-        header = Header(label, label) if subjects.find(label) else hinted(label)
-        row = int(cells.first_rows[text])
+        label = texts[text] if subjects.find(texts[text]) else commonest[label_key(texts[text])]
+        own = Header(label, label) if subjects.find(label) else hinted(label)
         code, measure = (
-            c.cells.text(row) if c else None
+            c.cells.text(int(cells.first_rows[text])) if c else None
             for c in (table.one("subject_code"), table.one("measure"))
         )
-        of_column = column.header.unit if column.header.unit != "points" else None
-        unit = header.unit or known_unit(measure or "") or of_column
-        time_hint = header.time_hint or time_hint_in(measure or "") or column.header.time_hint
         header = Header(
-            "",
-            unit=unit,
-            time_hint=time_hint,
-            is_retest=header.is_retest,
-            detail=header.detail,
-            name=header.name,
+            label,
+            own.name,
+            unit=own.unit or known_unit(measure or "") or of_column,
+            time_hint=own.time_hint or time_hint_in(measure or "") or column.header.time_hint,
+            is_retest=own.is_retest,
+            detail=own.detail,
         )
-        subject = subjects.named(header.name, code if code != labels[text] else None)
-        places[text] = parts.setdefault(_Part(subject, replace(header, name="")), len(parts))
-    index = pl.Series(
-        [places.get(text, len(parts)) for text in range(len(labels))], dtype=pl.UInt32
-    )
-    return [*parts], cells.spread(index).to_numpy()
+        labels.append((header, code if code != texts[text] else None))
+    places = np.full(len(texts), len(used), np.min_scalar_type(len(used)))
+    places[used] = np.arange(len(used))
+    return labels, places[cells.codes]
 
 
 def _hints(fields: Fields, column: Column, part: _Part) -> Hints:
@@ -168,7 +180,9 @@ def _hints(fields: Fields, column: Column, part: _Part) -> Hints:
         unit = "reps"  # as in "Sit-ups/min"
     time_hint = header.time_hint or (None if header.unit else subject.time_hint)
     way = column.chosen.format or chosen.format
-    return Hints(event, unit, time_hint, way, chosen.scale, fields.usual_mark, is_tidy)
+    return Hints(
+        event, unit, time_hint, way, chosen.scale, fields.usual_mark, is_tidy, fields.noted_times
+    )
 
 
 def _needs_a_look(hints: Hints, part: _Part) -> bool:

@@ -70,7 +70,8 @@ def _is_not_a_person(table: Table, key: Column, has_code: Mask) -> Mask:
         if is_label or column.role == "comment":
             for row in range(min(1 if column.role == "comment" else 3, len(found))):
                 text = column.cells.text(row) or ""
-                found[row] |= len(text) <= 24 and bool(says("example", text))
+                said = says("example", text)
+                found[row] |= said is not None and (len(text) <= 24 or said.start() == 0)
     if key.role == "name":
         is_last = np.logical_and.accumulate(found[::-1])[::-1] & (found[-2:].sum() > 1)
         found &= is_last | ~key.cells.containing("^M(ax|in)$")[key.cells.codes]

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from drillwise.records.vocabulary import key
+from drillwise.records.vocabulary import key, says, spaced
 from drillwise.sheets import contents
 from drillwise.sheets.dates import readings
 from drillwise.sheets.tables import Column, Table
@@ -22,6 +22,8 @@ def assign_roles(table: Table) -> None:
     for column in table.having(None):
         column.role = borne_out(column)
     _choose_id(table)
+    for column in filter(_holds_packed_dates, table.having(None, "score")):
+        column.role = _which_date(column)
     if not table.having("name"):
         for column in [c for c in table.having(None) if _holds_names(c, table.key)][:1]:
             column.role = "name"
@@ -66,7 +68,8 @@ def _fitness(column: Column) -> tuple[int, ...]:
     """Of a college and a class, the class is the unit; otherwise the first filled column wins."""
     n_distinct = column.cells.n_distinct
     detail = n_distinct if column.role in ("unit", "subject") else bool(n_distinct)
-    return column.is_fixed, column.header.is_exact, column.content != "codes", detail
+    is_vague = key(column.label) == "timestamp"  # when a form was sent, if there is another date
+    return column.is_fixed, not is_vague, column.header.is_exact, column.content != "codes", detail
 
 
 def _for_numbers(column: Column) -> str | None:
@@ -95,7 +98,8 @@ def _choose_id(table: Table) -> None:
     """Of several columns that could be the id, the best is; and one under any header may be."""
     ids = [c for c in table.having("trainee") if c.cells.n_distinct or not len(c.cells)]
     others = [*table.having(None), *table.having("subject_code", "ignore")]
-    ids = ids or [column for column in others if _holds_ids(column, table)][:1]
+    others = [] if ids else [column for column in others if _holds_ids(column, table)]
+    ids = ids or sorted(others, key=lambda column: contents.is_serial(column.cells))[:1]
     for column in table.having("trainee"):
         column.role = "ignore"
     if ids:
@@ -114,15 +118,26 @@ def _holds_ids(column: Column, table: Table) -> bool:
         return False
     if column.role == "subject_code" and key(column.label) not in ("code", "代码"):
         return False
+    is_long = table.naming not in (None, column)
     if column.content == "codes":
-        return column.index == 0 or bool(table.having("subject")) or not contents.n_repeats(cells)
+        return column.index == 0 or is_long or not contents.n_repeats(cells)
+    if contents.n_repeats(cells) and not is_long:
+        return False
+    is_numbering = column.role is None and bool(says("numbering", spaced(column.label)))
+    if contents.is_serial(cells) or not cells.mostly(r"\d{3,}"):
+        return is_numbering and column.index == 0 and cells.mostly(r".*\d.*")
+    # Ids are handed out in turn, where results scatter.
+    numbers = np.unique(cells.numbers[cells.numbers > 0])
+    is_run = len(numbers) >= 5 and np.mean(np.diff(numbers) == 1) > 0.8 and numbers[0] > 100
     leads = column.index == 0 or column.role == "ignore"
-    return (
-        leads
-        and cells.share(re.compile(r"\d{3,}").fullmatch) > 0.8
-        and not contents.n_repeats(cells)
-        and not contents.is_serial(cells)
-    )
+    return is_numbering or (not contents.n_repeats(cells) and (leads or bool(is_run)))
+
+
+def _holds_packed_dates(column: Column) -> bool:
+    """Such as 20260305, which only its coming again tells from someone's number."""
+    cells = column.cells
+    is_code = column.content == "codes" and not says("numbering", spaced(column.label))
+    return is_code and cells.share(readings) > 0.95 and contents.n_repeats(cells) > 0
 
 
 def _holds_names(column: Column, ids: Column | None) -> bool:

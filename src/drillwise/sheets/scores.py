@@ -32,6 +32,8 @@ class Hints:
     scale: list[str] | None = None
     usual_mark: str | None = None
     is_tidy: bool = False
+    noted: str | None = None
+    """How a title or a note says that times are typed, which may be meant of another column."""
 
 
 @dataclass
@@ -123,6 +125,7 @@ def _read_times(cells: Cells, scores: Scores, clocks: dict[int, times.Clock], hi
     seconds = np.array(times.read_clocks([*clocks.values()], hints.chosen, hints.event.seconds))
     known = seconds[seconds > 0]
     ways = _number_formats(np.unique(numbers[~np.isnan(numbers)]), known, hints)
+    ways = [hints.noted] if hints.noted in ways else ways
     if not ways and not clocks:
         return  # points, say, under the name of a run
     if hints.is_tidy and not clocks and not hints.chosen and ways != [times.SECONDS]:
@@ -168,7 +171,10 @@ def _number_formats(numbers: Floats, clocks: Floats, hints: Hints) -> list[str]:
         )
         return next(filter(None, fits), [])
     if hints.time_hint:
-        return times.fitting_formats(numbers, by_clock, expected or ANY_TIME) or by_clock[:2]
+        ways = times.fitting_formats(numbers, by_clock, expected or ANY_TIME) or by_clock[:2]
+        return [times.MMSS] if times.MMSS in ways else ways  # minutes and seconds, as it says
+    if expected is None and (numbers % 1 == 0).all():
+        every = [times.SECONDS, times.MMSS]  # nobody times a race to the minute
     return times.fitting_formats(numbers, every, expected or (2, ANY_TIME[1]))
 
 

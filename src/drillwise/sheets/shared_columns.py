@@ -7,25 +7,32 @@ from drillwise.records.questions import Option
 from drillwise.records.vocabulary import BRACKETS, plain, says
 from drillwise.sheets.events import event_named, women_first
 from drillwise.sheets.fields import Fields
+from drillwise.sheets.headers import Header
 from drillwise.sheets.tables import Column
 
 _BETWEEN = r"[/|、](?![^(]*\))|或| or "
+_CLAUSE_END = r"[,;()\t。]|\. | (?=[男女])"
 _SEX = re.compile(r"^[男女][生子]?[:测測]?|[男女][生子]?$|^((wo)?men|(fe)?male):? ", re.I)
 
 
-def shared_events(fields: Fields, column: Column) -> tuple[str, str] | None:
-    """The women's event and the men's, if the header names both."""
-    if column.chosen.subject or not (found := _halves(column)):
+def shared_events(fields: Fields, column: Column, header: Header) -> tuple[str, str] | None:
+    """The women's event and the men's, if a header or a long table's subject names both."""
+    if column.chosen.subject or not (found := _halves(header)):
         return None
     names, sexes = found
     if column.chosen.women:
         is_first: bool | None = column.chosen.women == names[0]
     else:
         if {*sexes} != {"M", "F"}:  # a title may say: 女生测800米，男生测1000米
-            lines = fields.table.block.captions[0].lines
-            clauses = [c for line in lines for c in re.split(r"[,;()\t]|\. ", line) if _sex_in(c)]
-            sexes = [next((_sex_in(c) for c in clauses if name in c), None) for name in names]
+            lines = fields.table.block.captions[0].all_lines
+            clauses = [c for line in lines for c in re.split(_CLAUSE_END, line) if _sex_in(c)]
+            sexes = [
+                next((_sex_in(c) for c in clauses if name.lower() in c.lower()), None)
+                for name in names
+            ]
         is_first = sexes[0] == "F" if {*sexes} == {"M", "F"} else women_first(*names)
+    if is_first is None and not column.subject:
+        return None
     if is_first is None:
         women, whole = (fields.table.setting(column, name) for name in ("women", "subject"))
         options = [Option("{name}", women, name, {"name": name}) for name in names]
@@ -36,10 +43,10 @@ def shared_events(fields: Fields, column: Column) -> tuple[str, str] | None:
     return (names[0], names[1]) if is_first else (names[1], names[0])
 
 
-def _halves(column: Column) -> tuple[list[str], list[str | None]] | None:
+def _halves(header: Header) -> tuple[list[str], list[str | None]] | None:
     """Two events' names, and the sex that is written beside each."""
-    text = plain(column.header.text)
-    choices = [(re.split(_BETWEEN, column.subject or ""), re.split(_BETWEEN, text))]
+    text = plain(header.text)
+    choices = [(re.split(_BETWEEN, header.name), re.split(_BETWEEN, text))]
     # As in 耐力跑(男1000米/女800米).
     choices += [
         (parts := re.split("[/,;]", hint[1:-1]), parts) for hint in re.findall(BRACKETS, text)

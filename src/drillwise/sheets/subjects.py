@@ -64,6 +64,9 @@ class Subjects:
             or self._loose.get(label.lstrip("0"))
         )
 
+    def is_listed(self, label: str) -> bool:
+        return (subject := self.find(label)) is not None and subject.is_listed
+
     def named(self, label: str, code: str | None = None) -> Subject:
         return self.find(label) or self.add(Subject(label, None if code in self._exact else code))
 

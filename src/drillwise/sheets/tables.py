@@ -9,7 +9,7 @@ from drillwise.records.questions import Option, Question
 from drillwise.records.vocabulary import label_key
 from drillwise.settings.reading import ColumnSettings
 from drillwise.sheets.blocks import Block
-from drillwise.sheets.cells import Cells, letters
+from drillwise.sheets.cells import Cells
 from drillwise.sheets.contents import content_of
 from drillwise.sheets.events import event_named
 from drillwise.sheets.headers import Header
@@ -129,7 +129,9 @@ class Table:
 
     def span(self) -> str:
         """Such as A2:F40."""
-        places, rows = self.block.places, self.block.rows
-        if not len(rows) or not places:
-            return ""
-        return f"{letters(places[0])}{rows[0] + 1}:{letters(places[-1])}{rows[-1] + 1}"
+        block = self.block
+        return (
+            f"{block.address(0, 0)}:{block.address(-1, -1)}"
+            if len(block.rows) and block.places
+            else ""
+        )

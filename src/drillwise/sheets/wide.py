@@ -1,5 +1,6 @@
 """A column for each subject, perhaps followed by others that repeat it as points or a grade."""
 
+from drillwise.records.units import known_unit
 from drillwise.records.vocabulary import key, label_key, role_of, says
 from drillwise.sheets import contents
 from drillwise.sheets.headers import OF_A_SUBJECT
@@ -38,7 +39,9 @@ def keep_best_attempt(columns: list[Column]) -> None:
 def _place(column: Column, latest: Column | None, earlier: list[Column], table: Table) -> None:
     """`latest` is the subject's column that this one follows; `earlier`, all results so far."""
     name = column.header.name
-    if column.role is None or (column.role == "score" and name):
+    if column.role == "score" and latest and _is_named_after(column, latest):
+        column.role, column.subject = "points", latest.subject
+    elif column.role is None or (column.role == "score" and name):
         column.role = _role_by_content(column, earlier, table)
         column.subject = (name or None) if column.role == "score" else None
     elif name:
@@ -48,6 +51,13 @@ def _place(column: Column, latest: Column | None, earlier: list[Column], table: 
     elif column.role == "grade" and column.content != "grades" and not earlier:
         is_year = column.content == "measures" and key(column.label) == "grade"
         column.role = "study_year" if is_year else "attribute"
+
+
+def _is_named_after(column: Column, latest: Column) -> bool:
+    """As "Run score" is after "Run time"."""
+    own, whole = key(column.header.name), key(latest.header.name)
+    rest = whole.removeprefix(own) if own and whole.startswith(own) else ""
+    return bool(says("bare_measure", rest) or known_unit(rest))
 
 
 def _role_by_content(column: Column, earlier: list[Column], table: Table) -> str | None:
