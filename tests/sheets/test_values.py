@@ -3,7 +3,7 @@
 import datetime
 
 import pytest
-from sheets.made import save
+from sheets.made import results_of, save
 
 from drillwise.jobs.check import check
 from drillwise.jobs.inputs import load
@@ -274,3 +274,15 @@ def test_any_decision_can_be_overridden(tmp_path):
     assert records.trainees.select("trainee", "Locker").rows() == [("x", 12), ("y", 14)]
     assert records.results["date"].dt.day().to_list() == [5] * 4
     assert sorted(records.problems["value"]) == ["Nothing", "y, Q: 4"]
+
+
+def test_two_races_show_minutes_and_seconds_together(tmp_path):
+    rows = [[f"A{s}", f"{3 + s % 2}.{s}", f"{4 - s % 2}.{s}"] for s in range(11, 23)]
+    records = load(save(tmp_path / "a.csv", [["学号", "800米", "1000米"], *rows])).records
+    assert {"A11 800米=251", "A11 1000米=191"} <= {*results_of(records)}
+
+
+def test_seconds_that_mostly_lie_within_one_hundred_are_not_minutes_and_seconds(tmp_path):
+    rows = [[f"A{seconds}", str(seconds)] for seconds in range(105, 161)]
+    records = load(save(tmp_path / "a.csv", [["ID", "SDC"], *rows])).records
+    assert records.results["score"].to_list() == [*range(105, 161)]

@@ -12,9 +12,10 @@ from drillwise.records.outliers import IMPLAUSIBLE, implausible
 from drillwise.records.problems import Fault
 from drillwise.records.questions import Option
 from drillwise.records.units import factor
-from drillwise.sheets import days, personal
+from drillwise.sheets import days, personal, times
 from drillwise.sheets.cells import Index
 from drillwise.sheets.contents import status_of
+from drillwise.sheets.events import event_named
 from drillwise.sheets.headers import time_hint_in
 from drillwise.sheets.notes import Notes
 from drillwise.sheets.numbers import COMMA, POINT, decimal_mark, read_numbers
@@ -84,8 +85,12 @@ class Fields:
 
     @cached_property
     def noted_times(self) -> str | None:
-        lines = self.table.block.captions[0].all_lines
-        return next(filter(None, map(time_hint_in, lines)), None)
+        """How the table types times, by a title or a note, or by all its races together."""
+        if noted := [*filter(None, map(time_hint_in, self.table.block.captions[0].all_lines))]:
+            return noted[0]
+        columns = self.table.having("score")
+        races = [(c.cells.numbers, event_named(c.subject or "").seconds) for c in columns]
+        return times.MINUTES_SECONDS if times.all_show_sixtieths(races) else None
 
     @cached_property
     def header_days(self) -> dict[str, object]:

@@ -17,6 +17,7 @@ SECONDS, MINUTES_SECONDS, DECIMAL_MINUTES, MMSS, DAYS = (
 )  # fmt: skip
 CLOCK_FORMATS = ("m:ss", "h:mm", "h:mm:ss")
 NUMBER_FORMATS = (SECONDS, MINUTES_SECONDS, DECIMAL_MINUTES, MMSS)
+SURE_ODDS = 20_000
 
 _MARKS = str.maketrans("’‘′´`”“", "'''''\"\"")
 _SPELLED = re.compile(
@@ -121,15 +122,27 @@ def fitting_formats(numbers: Floats, ways: list[str], expected: Span | None) -> 
             expected is None or expected[0] <= np.nanmedian(seconds) <= expected[1]
         ):
             fitting.append(way)
-    for sixty, last_digits in ((MINUTES_SECONDS, numbers * 100), (MMSS, numbers)):
+    # Whole seconds are far commoner than 345 for 3:45, which one slip is enough to rule out.
+    for sixty, last_digits, least in ((MINUTES_SECONDS, numbers * 100, 0.5), (MMSS, numbers, 1)):
         if sixty in fitting and len(ways) > 1:
             odds = _odds_of_sixtieths(np.round(last_digits, 6))
-            if odds > 20_000:
+            if odds > SURE_ODDS:
                 fitting = [sixty]
-            elif odds < 0.5:
+            elif odds < least:
                 fitting.remove(sixty)
     readings = {in_seconds(numbers, way).tobytes() for way in fitting}
     return fitting if len(readings) > 1 else fitting[:1]
+
+
+def all_show_sixtieths(columns: list[tuple[Floats, Span | None]]) -> bool:
+    """Whether races that are each too few to show minutes.seconds do so together."""
+    races = [(np.unique(numbers[numbers > 0]), span) for numbers, span in columns if span]
+    odds = (
+        _odds_of_sixtieths(np.round(numbers * 100, 6))
+        for numbers, span in races
+        if fitting_formats(numbers, [MINUTES_SECONDS], span)
+    )
+    return math.prod(odds) > SURE_ODDS
 
 
 def _odds_of_sixtieths(numbers: Floats) -> float:
@@ -137,11 +150,12 @@ def _odds_of_sixtieths(numbers: Floats) -> float:
 
     It takes twenty different values, none of them 60 or more, to be sure.
     """
-    last = numbers[numbers % 100 != 0] % 100
-    n_over = int(((last >= 60) | (last != last.round())).sum())
-    n_under = len(last) - n_over
-    if n_over == 0 and np.ptp(numbers // 100) == 0:
-        return 1  # all within one minute, where decimals would look the same
+    minutes, last = np.divmod(numbers, 100)
+    is_over = (last >= 60) | (last != last.round())
+    n_over, n_under = int(is_over.sum()), int((~is_over & (last > 0)).sum())
+    _, per_minute = np.unique(minutes[~is_over], return_counts=True)
+    if per_minute.sum() - per_minute.max(initial=0) < 3:
+        return 0.6**n_over  # nearly all within one minute, where any numbers would look the same
     return math.exp(min(n_under * math.log(0.99 / 0.6) + n_over * math.log(0.01 / 0.4), 50))
 
 
