@@ -83,4 +83,4 @@ def test_better_is_up_and_to_the_right_where_lower_is_better():
 
 def test_rounding_hides_neither_a_failure_nor_a_gain():
     assert [percent(n / 300) for n in (0, 1, 150, 299, 300)] == ["0%", "1%", "50%", "99%", "100%"]
-    assert Scores(SUBJECTS).gain(0.043, "Swim") == "0.04 grades"
+    assert Scores(SUBJECTS).gain(0.043, "Swim") == "< 0.1 grades"

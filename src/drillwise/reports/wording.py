@@ -98,9 +98,12 @@ class Scores:
         return self._size(self.rounded(difference, subject, finer), subject)
 
     def gain(self, difference: float, subject: str) -> str:
-        """A small one keeps a digit, since "0 s" would say that training is useless."""
-        rounded = self.rounded(difference, subject, finer=1)
-        return self._size(rounded or float(f"{difference:.1g}"), subject)
+        """Never "0 s" for a small one, which would say that training is useless."""
+        if difference > 0 and not self.rounded(difference, subject, finer=1):
+            about = self.subjects[subject]
+            least = 10 ** -(about["decimals"] or int(not about["clock"]))
+            return f"< {self._size(least, subject)}"
+        return self.size(difference, subject, finer=1)
 
     def _size(self, difference: float, subject: str) -> str:
         about, unit = self.subjects[subject], self.unit(subject)
