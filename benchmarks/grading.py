@@ -4,8 +4,6 @@ Run: python benchmarks/grading.py [--trainees 3600]
 """
 
 import argparse
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -16,7 +14,6 @@ import polars as pl
 from drillwise import standards
 from drillwise.jobs.standard import load_standard
 from drillwise.simulation import simulate
-from drillwise.simulation.workbooks import write_workbooks
 
 AGES = ("~19", "20~21", "22~23", "24+")
 N_DRAWS = 256
@@ -53,13 +50,6 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         write_standard(records, path := Path(folder, "standard.csv"))
         standard = best_of_three("Read a standard of 12,000 marks", lambda: load_standard(path))
-        write_workbooks(academy, sheets := Path(folder, "academy"))
-        command = [sys.executable, "-m", "drillwise", "grade", sheets, "--standard", path]
-        command += ["--out", Path(folder, "out")]
-        best_of_three(
-            "drillwise grade on workbooks, whole process",
-            lambda: subprocess.run(command, check=True, capture_output=True),
-        )
     marks = standards.pass_mark_standard(records.subjects)
     graded = f"Grade {records.results.height:,} results"
     best_of_three(f"{graded} by it", lambda: standards.grade(records, standard))

@@ -1,6 +1,7 @@
 """Time `check` and `grade` on simulated workbooks, and the reading of a tidy CSV file.
 
 Run: python benchmarks/reading.py [--trainees 3600 36000] [--rows 1000000 10000000]
+Without options, only the smaller of each pair is run.
 """
 
 import argparse
@@ -85,9 +86,9 @@ def time_tidy(n_rows, scratch, repeats):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trainees", type=int, nargs="*", default=[3600, 36_000])
-    parser.add_argument("--rows", type=int, nargs="*", default=[1_000_000, 10_000_000])
-    parser.add_argument("--repeats", type=int, default=3, help="the best time is shown")
+    parser.add_argument("--trainees", type=int, nargs="*", default=[3600])
+    parser.add_argument("--rows", type=int, nargs="*", default=[1_000_000])
+    parser.add_argument("--repeats", type=int, default=2, help="the best time is shown")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         for n_trainees in options.trainees:
