@@ -45,8 +45,9 @@ def done(folder, out):
     return drillwise.run(folder, out)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
+    """For one module only, since Playwright holds the event loop that later tests need."""
     chromium = shutil.which("chromium")
     if not chromium:
         pytest.skip("Chromium is not installed, so pages are not checked in a browser.")
