@@ -85,7 +85,7 @@ def _score_sheet(
         return clocks[examiner.endswith("7")].format(minutes=minutes, seconds=seconds)
 
     cells = [typed(*row) for row in rows["score", "examiner"].iter_rows()]
-    if slip and (measured := np.flatnonzero(rows["score"].is_not_null())).size > 20:
+    if slip and (measured := np.flatnonzero(rows["score"].fill_null(0) > 0)).size > 20:
         # A stray key makes a time unreadable, and a doubled one makes a number impossible.
         row = measured[len(measured) // 2]
         cells[row] = f"{cells[row]}o" if on_the_clock else float(cells[row]) * 100
