@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from web.serving import IDS, SETTINGS, SWIM, buttons_in, client_for, text_of
+from web.serving import IDS, SETTINGS, SWIM, buttons_in, client_for, text_of, wait_for
 
 import drillwise
 from drillwise.settings import read_settings
@@ -148,6 +148,17 @@ def test_an_injury_undoes_a_pin_only_if_it_has_to(client, folder):
     change(client, "T2", "pin", {"Sit-ups": 1})
     change(client, "T2", "unpin")
     assert read_settings(folder).plan.trainees == {}
+
+
+def test_an_exemption_in_the_results_can_be_ended(client, folder):
+    rows = "trainee,subject,date,score\nT2,Sit-ups,2026-12-07,exempt\nT3,Sit-ups,2026-12-07,44\n"
+    (folder / "later.csv").write_text(rows, encoding="utf-8")
+    client.post("/run")
+    assert wait_for(client)["state"] == "finished"
+    assert "last marked exempt: Sit-ups" in text_of(client.get("/trainee?id=T2"))
+    assert "No longer exempt" not in client.get("/trainee?id=T3").text
+    client.post("/trainee?id=T2", data={"choice": "unexempt"})
+    assert read_settings(folder).plan.trainees["T2"].exempt == []
 
 
 def test_a_choice_for_someone_who_has_left_can_be_removed(client, folder):

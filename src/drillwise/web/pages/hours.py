@@ -40,13 +40,15 @@ def change(request: Request, trainee: Id, fields: Fields) -> Response:
     injured = [subject for subject in subjects if f"injured:{subject}" in fields]
     typed = {name: number_in(fields.get(f"hours:{name}", "")) for name in subjects}
     hours = {name: n for name, n in typed.items() if n and name not in injured}
-    if action not in ("pin", "unpin", "injuries"):
+    if action not in ("pin", "unpin", "injuries", "unexempt"):
         return _page(request, results, trainee, hours, injured)
 
     def changes(_old: Settings) -> Changes:
         own, key = _saved(workspace, results, trainee), ("plan", "trainees", trainee)
         if action == "unpin":
             return {(*key, "pinned"): None}
+        if action == "unexempt":
+            return {(*key, "exempt"): []}
         all_injured = [*injured, *(subject for subject in own.injured if subject not in subjects)]
         wanted: dict[tuple[str, ...], object] = {(*key, "injured"): all_injured or None}
         if action == "pin":
@@ -92,6 +94,7 @@ def _page(
     hours = {subject: n for subject, n in hours.items() if subject in rows}
     outcome = results.what_if.outcome(trainee, hours) if rows else None
     tried = outcome.subjects.to_dicts() if outcome else []
+    latest = {it["subject"]: it["status"] for it in results.briefing.rows_of(trainee, "history")}
     return render(
         request,
         "trainee",
@@ -102,5 +105,6 @@ def _page(
         tried={row["subject"]: row for row in tried},
         usual=rows,
         injured=injured,
+        exempt=[name for name, status in latest.items() if status == "exempt" and name not in rows],
         is_pinned=_saved(workspace_of(request), results, trainee).pinned is not None,
     )
