@@ -638,6 +638,29 @@ LAYOUTS = {
         """,
         "K1 Dips@2026-10-21=9, Dips@2026-04-09=7",
     ),
+    "points columns numbered by a program": (
+        """
+        ID|Dips|Pts|Law /50|Pts.1
+        K1|9|70|41|82
+        """,
+        "K1 Dips=9, Law=41",
+    ),
+    "targets, verdicts and due dates beside results": (
+        """
+        ID|PACER|PACER HFZ|Standard|Row calories|Next due
+        K1|40|Y|32|112|2027-04-01
+        K2|20|N|32|125|2027-04-01
+        """,
+        "K1 PACER=40, Row calories=112; K2 PACER=20, Row calories=125",
+    ),
+    "dashes for minus, and other marks for a colon": (
+        """
+        学号|体前屈|1500米
+        A1|–2.5|5；31
+        A2|负1|5分半
+        """,
+        "A1 体前屈=-2.5, 1500米=331; A2 体前屈=-1, 1500米=330",
+    ),
     "summary rows with unknown words": (
         """
         ID|Name|Dips
@@ -650,6 +673,11 @@ LAYOUTS = {
         "K1 Dips=9; K2 Dips=4; K3 Dips=5",
     ),
 }
+
+
+def test_a_guide_to_the_columns_gives_no_results(tmp_path):
+    sheets = {"说明": "字段|类型|填法\n学号|必填|A999\n跳绳|整数|150", "数据": "学号|跳绳\nA1|120"}
+    assert results_of(load(save(tmp_path / "a.xlsx", sheets)).records) == ["A1 跳绳=120"]
 
 
 def test_cells_of_trainees_in_columns_keep_their_addresses(tmp_path):

@@ -58,7 +58,7 @@ class Header:
 
 def read_headers(texts: Sequence[tuple[str, ...]]) -> list[Header]:
     """A table's headers, which shed light on each other."""
-    headers = [read_header(parts) for parts in texts]
+    headers = [replace(read_header(_unnumbered(parts)), text=" ".join(parts)) for parts in texts]
     n_alike = Counter(parts[-1] for parts in texts if parts)
     groups = {
         parts[0]
@@ -79,6 +79,18 @@ def read_headers(texts: Sequence[tuple[str, ...]]) -> list[Header]:
             headers[i] = read_header((*parts[:-1], "raw" if is_first else "score"))
         headers[i] = replace(headers[i], text=header.text)
     return headers
+
+
+def _unnumbered(parts: tuple[str, ...]) -> tuple[str, ...]:
+    """Programs make repeated headers unique, as in "Points.1"."""
+    stem = re.sub(r"[._ ]?\d\d?$", "", parts[-1]) if parts else ""
+    return (
+        (*parts[:-1], stem)
+        if role_of(stem) in ("points", "grade")
+        and _is_role_word(stem)
+        and key(stem) not in ("grade", "level")
+        else parts
+    )
 
 
 def _is_a_field(parts: tuple[str, ...], before: tuple[str, ...]) -> bool:
@@ -208,6 +220,8 @@ def _without_occasion(header: Header, text: str) -> tuple[Header, str]:
 
 def _without_unit(header: Header, text: str) -> tuple[Header, str]:
     """A unit that is not in brackets: 握力/kg loses it, and `jump_cm` keeps it in its name."""
+    if found := re.fullmatch(r"(.*[^\d\s]) ?/ ?\d+", text):  # a mark out of so many
+        return replace(header, unit=header.unit or "points"), found[1]
     found = re.fullmatch(r"(.*[^\s/_,])([ /_,]+)([^\s/_,]+)", re.sub(" ?[单單]位: ?", "/", text))
     if not found or found[3] in ("in", "l", "L", "M", "times") or re.search(_AMOUNT + "$", text):
         return header, text

@@ -16,6 +16,7 @@ POINT, COMMA = "decimal-point", "decimal-comma"
 WHOLE_UNITS = ("ml", "reps")
 """Those of which 3.808 is likelier to be thousands than a fraction."""
 
+_MARKS = str.maketrans("−–—负。’", "----.'")
 _TYPED = re.compile(r"([+-]?) ?([0-9][0-9.,' ]*?|[.,][0-9]+) ?([^0-9.,' ].*)?")
 _GROUPED = r"[1-9][0-9]{{0,2}}(?:[{} '][0-9]{{3}})+"
 _VALID = {
@@ -74,7 +75,7 @@ def is_quantity(text: str) -> bool:
 @lru_cache(2**16)
 def _split(text: str) -> tuple[str, str, str | None] | None:
     """Sign, digits and unit."""
-    found = _TYPED.fullmatch(folded(text).replace("−", "-").replace("。", ".").replace("’", "'"))
+    found = _TYPED.fullmatch(folded(text).translate(_MARKS))
     if not found or len(found[2]) > 30 or (found[3] and not known_unit(found[3])):
         return None
     return found[1], found[2], found[3] and known_unit(found[3])

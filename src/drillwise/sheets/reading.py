@@ -11,11 +11,12 @@ from drillwise.language import Language, later
 from drillwise.progress import report_progress
 from drillwise.records import Question, Records
 from drillwise.records.problems import Fault
-from drillwise.records.vocabulary import has_chinese, says, words
+from drillwise.records.vocabulary import has_chinese, role_of, says, words
 from drillwise.settings.reading import ReadingSettings
 from drillwise.sheets.assembling import assemble
 from drillwise.sheets.blocks import LONGEST_EXAMPLE, Block, find_blocks
 from drillwise.sheets.cells import Grid
+from drillwise.sheets.events import event_named
 from drillwise.sheets.fields import Fields
 from drillwise.sheets.grids import grid_in_memory, read_grids
 from drillwise.sheets.kinds import is_tidy_results, read_table
@@ -97,10 +98,21 @@ def _is_recognised(table: Table, chosen_kind: str | None, notes: Notes) -> bool:
     block = table.block
     is_dated = table.one("date") or any(caption.dates for caption in block.captions)
     is_example = len(block.rows) <= LONGEST_EXAMPLE and says("example", block.sheet or "")
-    if table.kind and (chosen_kind or (not is_example and (table.kind != "training" or is_dated))):
+    is_other = is_example or (table.kind == "training" and not is_dated) or _explains_headers(table)
+    if table.kind and (chosen_kind or not is_other):
         return True
     notes.problems.append(UNRECOGNISED.at(block.file, block.sheet, value=_headers_of(block)))
     return False
+
+
+def _explains_headers(table: Table) -> bool:
+    """Whether its rows are about the columns of another table, as in a template's guide."""
+    key = table.key
+    if key is None or key.content != "words" or table.is_tidy or table.kind == "subjects":
+        return False
+    return key.cells.share(
+        lambda text: role_of(text) or event_named(text).is_known
+    ) > 0.6 and not key.cells.mostly(r".*\d.*")
 
 
 def _with_own_rows(table: Table, notes: Notes) -> Table:

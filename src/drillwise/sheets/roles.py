@@ -91,7 +91,9 @@ def _which_date(column: Column) -> str:
     """Tests fall on a few recent days; birthdays on nearly as many as there are people."""
     years = [date.year for text in column.cells.sample for date in readings(text).values()]
     is_spread = len({*years}) > 1 and column.cells.n_distinct > 0.7 * min(len(column.cells), 500)
-    return "birth_date" if is_spread and np.median(years) < 2016 else "date"
+    if is_spread and np.median(years) < 2016:
+        return "birth_date"
+    return "ignore" if says("not_a_test_day", column.label) else "date"
 
 
 def _choose_id(table: Table) -> None:

@@ -19,7 +19,7 @@ CLOCK_FORMATS = ("m:ss", "h:mm", "h:mm:ss")
 NUMBER_FORMATS = (SECONDS, MINUTES_SECONDS, DECIMAL_MINUTES, MMSS)
 SURE_ODDS = 20_000
 
-_MARKS = str.maketrans("’‘′´`”“", "'''''\"\"")
+_MARKS = str.maketrans("’‘′´`”“;,", "'''''\"\":.")
 _SPELLED = re.compile(
     r"(?:(\d+)(?:h|hrs?|小?时))?"
     r"(?:(\d+(?:\.\d+)?)(?:'|分钟?|min(?:ute)?s?|m(?=\d+(?:\.\d+)?s)))?"
@@ -39,7 +39,9 @@ class Clock:
 
 @lru_cache(2**16)
 def parse_clock(text: str) -> Clock | None:
-    text = folded(text).translate(_MARKS).replace("''", '"').replace(",", ".").replace(" ", "")
+    text = (
+        folded(text).translate(_MARKS).replace("''", '"').replace("分半", "分30").replace(" ", "")
+    )
     if found := _CLOCK.fullmatch(text):
         middle, last = int(found[2]), float(found[3])
         if found[1] is None:

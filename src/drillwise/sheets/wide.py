@@ -39,8 +39,9 @@ def keep_best_attempt(columns: list[Column]) -> None:
 def _place(column: Column, latest: Column | None, earlier: list[Column], table: Table) -> None:
     """`latest` is the subject's column that this one follows; `earlier`, all results so far."""
     name = column.header.name
-    if column.role == "score" and latest and _is_named_after(column, latest):
-        column.role, column.subject = "points", latest.subject
+    if column.role in (None, "score") and latest and _is_named_after(column, latest):
+        column.role = "grade" if column.content == "grades" else "points"
+        column.subject = latest.subject
     elif column.role is None or (column.role == "score" and name):
         column.role = _role_by_content(column, earlier, table)
         column.subject = (name or None) if column.role == "score" else None
@@ -54,8 +55,11 @@ def _place(column: Column, latest: Column | None, earlier: list[Column], table: 
 
 
 def _is_named_after(column: Column, latest: Column) -> bool:
-    """As "Run score" is after "Run time"."""
+    """As "Run score" is after "Run time", and "Run standard met" after "Run"."""
     own, whole = key(column.header.name), key(latest.header.name)
+    if column.role is None:
+        is_verdict = column.content == "grades" and latest.content == "measures"
+        return is_verdict and own != whole and own.startswith(whole)
     rest = whole.removeprefix(own) if own and whole.startswith(own) else ""
     return bool(says("bare_measure", rest) or known_unit(rest))
 
