@@ -61,6 +61,14 @@ def test_stale_pages_go_and_the_users_files_stay(tmp_path):
     assert contents(tmp_path) == kept
 
 
+def test_an_output_that_the_user_edited_is_kept(tmp_path):
+    write(tmp_path, {"plans.csv": "old", "risk.csv": "old"})
+    (tmp_path / "plans.csv").write_text("filled in")
+    write(tmp_path, {"plans.csv": "new", "risk.csv": "new"})
+    assert (tmp_path / "plans.csv").read_text() == "new"
+    assert [path.read_text() for path in tmp_path.glob("edited/*/*")] == ["filled in"]
+
+
 def test_the_input_and_folders_of_spreadsheets_are_refused(tmp_path):
     (tmp_path / "marks.xlsx").write_text("mine")
     with pytest.raises(InputError, match="holds the input"):

@@ -1,5 +1,7 @@
 """Outputs appear whole or not at all, and never in place of a user's file."""
 
+import hashlib
+import json
 import os
 import shutil
 import time
@@ -11,7 +13,9 @@ from pathlib import Path
 from drillwise.errors import InputError
 
 OUTPUT_MARK = ".drillwise-output"
-"""Marks an output folder, and lists the files in it that drillwise wrote."""
+"""Marks an output folder, and holds a digest of each file in it that drillwise wrote."""
+EDITED = "edited"
+"""Outputs that the user has changed, such as a filled-in plan, are moved here to make way."""
 
 TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"})
 _LONGEST_JOB_SECONDS = 24 * 3600
@@ -19,6 +23,11 @@ _LONGEST_JOB_SECONDS = 24 * 3600
 
 def is_output_folder(folder: Path) -> bool:
     return (folder / OUTPUT_MARK).is_file()
+
+
+def written_in(folder: Path) -> dict[str, str]:
+    """The digest of each file that drillwise wrote there, by its relative path."""
+    return json.loads((is_output_folder(folder) and (folder / OUTPUT_MARK).read_bytes()) or "{}")
 
 
 @contextmanager
@@ -77,22 +86,37 @@ def _refuse_foreign(paths: Iterable[Path]) -> None:
 
 
 def _publish(draft: Path, out: Path) -> None:
-    mark = out / OUTPUT_MARK
-    old = set(mark.read_text(encoding="utf-8").splitlines()) if mark.exists() else set()
-    new = {path.relative_to(draft).as_posix() for path in draft.rglob("*") if path.is_file()}
-    _refuse_foreign(out / name for name in sorted(new - old) if (out / name).exists())
+    old = written_in(out)
+    files = filter(Path.is_file, draft.rglob("*"))
+    new = {path.relative_to(draft).as_posix(): _digest(path) for path in files}
+    _refuse_foreign(out / name for name in sorted(new.keys() - old) if (out / name).exists())
     for name in new:
         _flush(draft / name)
-    with atomic_file(mark) as listing:
-        listing.write_text("\n".join(sorted(old | new)), encoding="utf-8")
-    for name in new:
-        (out / name).parent.mkdir(parents=True, exist_ok=True)
-        (draft / name).replace(out / name)
+
     # A page left from an earlier run, for a unit that is gone, would pass for a current one.
-    for folder in filter(Path.is_dir, draft.iterdir()):
-        for path in list((out / folder.name).rglob("*")):
-            if path.relative_to(out).as_posix() in old - new:
+    folders = tuple(f"{folder.name}/" for folder in draft.iterdir() if folder.is_dir())
+    edited = out / EDITED / time.strftime("%Y-%m-%d %H.%M.%S")
+    for path in filter(Path.is_file, list(out.rglob("*"))):
+        name = path.relative_to(out).as_posix()
+        if name in old and (name in new or name.startswith(folders)):
+            if _digest(path) != old[name]:
+                _move(path, edited / name)
+            elif name not in new:
                 path.unlink()
+    with atomic_file(out / OUTPUT_MARK) as listing:
+        listing.write_text(json.dumps(old | new, indent=0), encoding="utf-8")
+    for name in new:
+        _move(draft / name, out / name)
+
+
+def _move(path: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    path.replace(target)
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _draft_in(folder: Path) -> Path:

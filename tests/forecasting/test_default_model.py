@@ -178,7 +178,7 @@ def test_one_test_spread_over_days_forecasts_the_next(n_trainees):
         misses.append([made_up.error(future, v) for v in (table["predicted"], last["score_right"])])
         covered.append(made_up.coverage(future, table))
     forecast, same_as_last = np.mean(misses, axis=0)
-    assert forecast < same_as_last and 0.84 < np.mean(covered) < 0.96
+    assert forecast < same_as_last and 0.87 < np.mean(covered) < 0.99
 
 
 def test_tastes_are_learnt_among_many_sparse_subjects():

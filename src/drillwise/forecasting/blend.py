@@ -89,7 +89,8 @@ class Blend:
         left = errors - shares @ guesses
         left[~held] *= _optimism(left, errors, held)
         # The covariance saw every trainee, which flatters it where they are few.
-        left *= 1 + 3 / max(lot.max() + 1, len(lot) / 100)
+        n_trainees = max(lot.max() + 1, len(lot) / 100)
+        left *= 1 + 2 / n_trainees + min(ability.covariance.loadings.size / len(lot), 0.2)
         trials = Trials(final, left, history.points.subject[rows])
         again = np.append(np.arange(len(rows)), np.flatnonzero(twice))
         return cls(ability, comments, encoder, members, shares), trials.take(again)

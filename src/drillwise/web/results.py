@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 
 import polars as pl
 
-from drillwise.files import OUTPUT_MARK, atomic_file
+from drillwise.files import atomic_file, written_in
 from drillwise.jobs.run import WHAT_IF
 from drillwise.language import Language, current_language, speaking
 from drillwise.planning.what_if import WhatIf
@@ -32,7 +32,7 @@ class Results:
         record = folder / FINGERPRINT
         self.made_from = Fingerprint(*json.loads(record.read_bytes()))
         self.made_at = datetime.datetime.fromtimestamp(record.stat().st_mtime).astimezone()
-        written = (folder / OUTPUT_MARK).read_text(encoding="utf-8").splitlines()
+        written = written_in(folder)
         self.files = {
             name: (folder / name).stat().st_size
             for name in written

@@ -23,6 +23,9 @@ _TRUSTED = {"own": 1, "own_slips": 0, "own_flukes": 0}
 _TRUSTED |= {"related": 1, "related_slips": 0, "related_flukes": 0, "taste": 0, "level": 0}
 """How much each finding moves a forecast, until cross-fitted rows show otherwise."""
 _DOUBT = 0.2
+_UNSEEN_DRIFT = 0.25
+"""One test cannot show how much trainees change by the next. This share of the variance among
+them is assumed, which is about what first and second meets in two sports show."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,7 @@ class Ability:
     covariance: Covariance
     tastes: Tastes | None
     trust: dict[str, float]
+    saw_retests: bool
 
     @classmethod
     def fit(
@@ -47,13 +51,16 @@ class Ability:
         if len(np.unique(points.subject)) >= MANY_SUBJECTS and np.ptp(fold):
             tastes, suited = Tastes.fit(task, points, residuals, fold, random)
             found |= suited
-        return cls(task, typical, covariance, tastes, _trust(found, residuals)), found
+        saw_retests = bool(np.mean(found["own_count"] > 0) > 0.02)
+        return cls(task, typical, covariance, tastes, _trust(found, residuals), saw_retests), found
 
     def findings(self, history: Rows, queries: Rows, joint: bool = False) -> Findings:
         past, asked, scores = history.points, queries.points, history.standard
         residuals = scores - self.typical.predict(history)[0]
         found = condition(self.covariance, self.task, past, residuals, scores, asked, joint)
         found["typical"], unknown = self.typical.predict(queries)
+        if not self.saw_retests:
+            unknown += _UNSEEN_DRIFT * self.covariance.variance(asked) * (found["own_count"] > 0)
         found["loadings"] *= np.sqrt(found["variance"] / (found["variance"] + unknown))[:, None]
         found["variance"] += unknown
         if self.tastes:
