@@ -661,6 +661,41 @@ LAYOUTS = {
         """,
         "A1 体前屈=-2.5, 1500米=331; A2 体前屈=-1, 1500米=330",
     ),
+    "unknown words under unknown subjects": (
+        """
+        ID|Knots|<|<|Radio|<|<
+        ^|Did|Points|Tier|Did|Points|Tier
+        K1|7|70|Good|41|82|Fair
+        """,
+        "K1 Knots=7, Radio=41",
+    ),
+    "a long table with unknown headers": (
+        """
+        测验日期：1150409
+        参训编号|姓名|指标|成绩
+        001|甲|结绳|19
+        001|甲|跳绳|120
+        002|乙|结绳|25
+        """,
+        "001 结绳@2026-04-09=19, 跳绳@2026-04-09=120; 002 结绳@2026-04-09=25",
+    ),
+    "stations that are events": (
+        """
+        ID|Station|Outcome|Points
+        K1|Dips|9|70
+        K1|Knots|4|60
+        """,
+        "K1 Dips=9, Knots=4",
+    ),
+    "two rows of headers with an unknown one over the ids": (
+        """
+        卡号|结绳|<|<|匕首操|<|<
+        ^|成绩|得分|评定|成绩|得分|评定
+        K01|19|61|及格|46|88|良好
+        K02|25|75|良好|44|85|优秀
+        """,
+        "K01 结绳=19, 匕首操=46; K02 结绳=25, 匕首操=44",
+    ),
     "summary rows with unknown words": (
         """
         ID|Name|Dips

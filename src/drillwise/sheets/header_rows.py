@@ -94,11 +94,11 @@ def _first_header(rows: Sequence[Row]) -> int | None:
         n_values = sum(is_number(text) or looks_like_date(text) for text in texts)
         if n_values and candidates and i > candidates[-1][-1] + 2:
             break  # well into the data
-        if widths[i] < 2 or share < 0.3:
+        if widths[i] < 2 or share < 0.25:
             continue
+        below, first = rows[min(i + 1, len(rows) - 1)], list(row).index(texts[0])
         if keys := _key_columns(row):
             # "Exported by, User" names an id too, but is narrow and has other details under it.
-            below = rows[min(i + 1, len(rows) - 1)]
             is_detail = len(_texts(below)) < 2 or _n_known(below) or _is_labelled(below)
             if (
                 widths[i] > 2
@@ -107,9 +107,10 @@ def _first_header(rows: Sequence[Row]) -> int | None:
                 or not is_detail
             ):
                 return i
-        is_wide = share >= 0.6 or (widths[i] > 2 and _n_known(row) > 1)
+        is_upper = below[first] in (None, texts[0]) and _n_known(below) > 1
+        is_wide = share >= 0.6 or is_upper or (widths[i] > 2 and _n_known(row) > 1)
         if is_wide and not keys and 2 * n_values < len(texts) and not _is_labelled(row):
-            candidates.append((list(row).index(texts[0]), -widths[i], i))
+            candidates.append((first, -widths[i], i))
     return min(candidates)[-1] if candidates else None
 
 

@@ -1,7 +1,6 @@
 """What one column's header says: a role or a subject, and hints such as a unit or a date."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -21,7 +20,8 @@ from drillwise.records.vocabulary import (
 from drillwise.sheets.dates import DATE_IN_TEXT, readings
 from drillwise.sheets.events import event_named
 
-OF_A_SUBJECT = ("score", "points", "grade", "date", "status", "examiner", "place", "comment")
+OUTCOMES = ("score", "points", "grade")
+OF_A_SUBJECT = (*OUTCOMES, "date", "status", "examiner", "place", "comment")
 """Roles whose column may be about one subject, as in "Run date"."""
 TIME_HINTS = ("mmss", "minutes.seconds", "decimal-minutes", "clock")
 _CLOCK = r"(\d\d?)['’′分:]([0-5]\d)(?!\d)"
@@ -58,46 +58,62 @@ class Header:
 
 def read_headers(texts: Sequence[tuple[str, ...]]) -> list[Header]:
     """A table's headers, which shed light on each other."""
-    headers = [replace(read_header(_unnumbered(parts)), text=" ".join(parts)) for parts in texts]
-    n_alike = Counter(parts[-1] for parts in texts if parts)
+    headers = [read_header(_unnumbered(parts)) for parts in texts]
+    fields = _repeated_fields(texts)
     groups = {
         parts[0]
         for parts, h in zip(texts, headers, strict=True)
-        if len(parts) > 1 and parts[0] in h.detail and h.role in (None, *OF_A_SUBJECT)
+        if len(parts) > 1
+        and parts[0] in h.detail
+        and h.role in (None, *OF_A_SUBJECT)
+        and parts[-1] not in fields
     }
     for i, (parts, header) in enumerate(zip(texts, headers, strict=True)):
-        if len(parts) > 1 and header.role in OF_A_SUBJECT and header.name in groups:
-            headers[i] = read_header(parts[1:])  # "Results" over 得分 names no subject
-        elif (
-            header.role is None
-            and i
-            and n_alike[parts[-1] if parts else ""] > 1
-            and _is_a_field(parts, texts[i - 1])
-        ):
-            # A word that comes again with each subject is its result, or else its points.
+        if i and parts and parts[-1] in fields and parts != texts[i - 1]:
             is_first = len(parts) > 1 and parts[:-1] != texts[i - 1][:-1]
-            headers[i] = read_header((*parts[:-1], "raw" if is_first else "score"))
-        headers[i] = replace(headers[i], text=header.text)
-    return headers
+            role = read_header(parts[-1:]).role
+            word = role if role in ("points", "grade") else "raw" if is_first else "score"
+            headers[i] = read_header((*parts[:-1], word))
+        elif len(parts) > 1 and header.role in OF_A_SUBJECT and header.name in groups:
+            headers[i] = read_header(parts[1:])  # "Results" over 得分 names no subject
+    return [replace(h, text=" ".join(parts)) for h, parts in zip(headers, texts, strict=True)]
 
 
 def _unnumbered(parts: tuple[str, ...]) -> tuple[str, ...]:
     """Programs make repeated headers unique, as in "Points.1"."""
     stem = re.sub(r"[._ ]?\d\d?$", "", parts[-1]) if parts else ""
-    return (
-        (*parts[:-1], stem)
-        if role_of(stem) in ("points", "grade")
-        and _is_role_word(stem)
-        and key(stem) not in ("grade", "level")
-        else parts
-    )
+    return (*parts[:-1], stem) if role_of(stem) == "points" and _is_role_word(stem) else parts
 
 
-def _is_a_field(parts: tuple[str, ...], before: tuple[str, ...]) -> bool:
-    own, above = read_header(parts[-1:]), read_header(parts[:-1])
-    if event_named(own.name).is_known or says("side", own.name) or not own.name or parts == before:
-        return False
-    return len(parts) == 1 or bool(above.unit) or event_named(above.name).is_known
+def _repeated_fields(texts: Sequence[tuple[str, ...]]) -> set[str]:
+    """Unknown words that come again with each subject, and so mean its result or its points."""
+    above: dict[str, list[tuple[str, ...]]] = {}
+    for parts in filter(None, texts):
+        above.setdefault(parts[-1], []).append(parts[:-1])
+    repeated = {word: read_header((word,)) for word, groups in above.items() if len(groups) > 1}
+    # Such words could be subjects under several occasions, but not beside a plain 得分.
+    scored = {
+        group
+        for word, own in repeated.items()
+        if own.role in OUTCOMES and not own.name
+        for group in above[word]
+    }
+
+    def is_subject(group: tuple[str, ...]) -> bool:
+        header = read_header(group)
+        return not group or bool(
+            header.name and (group in scored or header.unit or event_named(header.name).is_known)
+        )
+
+    return {
+        word
+        for word, own in repeated.items()
+        if own.name
+        and own.role in (None, "category", *OUTCOMES)
+        and not any(own.occasion)
+        and not (event_named(own.name).is_known or says("side", own.name))
+        and any(map(is_subject, above[word]))
+    }
 
 
 @lru_cache(2**14)

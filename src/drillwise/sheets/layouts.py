@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from itertools import pairwise
 
-from drillwise.records.vocabulary import folded, key, pattern, plain, says
+from drillwise.records.vocabulary import folded, key, pattern, plain, role_of, says
 from drillwise.sheets import contents
 from drillwise.sheets.dates import DATE_IN_TEXT
 from drillwise.sheets.events import event_named
@@ -42,13 +42,19 @@ def _find_subject_column(table: Table) -> None:
     measures = [column for column in table.having(None, "score") if column.is_outcome]
     if table.naming or ids is None or len(measures) > 2 or any(c.is_event for c in measures):
         return
-    for column in table.having(None, "name"):
+    for column in [*table.having(None, "name"), *table.having("unit", "category")]:
         if column.content in ("words", "codes") and column is not ids and not column.is_fixed:
-            n_repeats = contents.n_repeats(ids.cells)
-            names_events = column.cells.share(lambda text: event_named(text).is_known) > 0.5
-            if names_events or contents.n_repeats(ids.cells, column.cells) < 0.8 * n_repeats:
+            # A station may be an event, but people also change units between tests.
+            is_unit = column.role in ("unit", "category")
+            same = [ids.cells, *(c.cells for c in table.having("date", "round") if is_unit)]
+            differs = contents.n_repeats(*same, column.cells) < 0.8 * contents.n_repeats(*same)
+            if differs or (_names_events(column) and not is_unit):
                 column.role = "subject"
                 return
+
+
+def _names_events(column: Column) -> bool:
+    return column.cells.share(lambda text: event_named(text).is_known) > 0.5
 
 
 def _assign_pairs(table: Table) -> bool:
@@ -59,7 +65,7 @@ def _assign_pairs(table: Table) -> bool:
         if score.header.role == "score"
         and score.is_outcome
         and naming.content == "words"
-        and naming.cells.share(lambda text: event_named(text).is_known) > 0.5
+        and _names_events(naming)
     ]
     others = [c for c in table.columns if c.is_event and c.is_outcome]
     if len(pairs) < (1 if others else 2):
@@ -77,6 +83,7 @@ def _assign_long(table: Table) -> bool:
     scores = [column for column in table.having("score") if column.is_fixed] or _long_scores(table)
     for column in table.having("score") if scores else ():
         column.role = "derived" if column.header.name or column.header.is_raw else "points"
+        column.role = "grade" if column.content == "grades" else column.role
     for column in scores:
         column.role = "score"
     keep_best_attempt(scores)
@@ -96,11 +103,13 @@ def _long_scores(table: Table) -> list[Column]:
         c for c in worded + unknown if any(c.header.occasion) and (c.role or not c.header.name)
     ]
     worded = [column for column in worded if column not in occasions]
+    worded = [column for column in worded if column.content != "grades"] or worded
     raw = [column for column in worded if column.header.is_raw] or worded[:1]
     if found := ([column for column in raw if column.header.is_exact][:1] or raw) + occasions:
         return found
     # With tidy headers and no score, a column of numbers is an attribute of queries.
     is_tidy = {"trainee", "subject"} <= {column.label for column in table.columns}
+    unknown = [column for column in unknown if not contents.is_serial(column.cells)]
     lone = unknown if len(unknown) == 1 and not is_tidy else []
     return (table.having("points") or lone or table.having("grade"))[:1]
 
@@ -146,4 +155,4 @@ def _subject_in(line: str) -> str:
     for other in (DATE_IN_TEXT, *others, re.compile(r"20\d\d年|[男女][生子]|\(\W*\)")):
         for found in reversed([*other.finditer(folded(text))]):
             text = plain(f"{text[: found.start()]} {text[found.end() :]}")
-    return text.strip(" _-:,") if len(text) <= 40 else ""
+    return text.strip(" _-:,") if len(text) <= 40 and role_of(text) != "date" else ""

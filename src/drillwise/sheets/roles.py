@@ -101,7 +101,9 @@ def _choose_id(table: Table) -> None:
     ids = [c for c in table.having("trainee") if c.cells.n_distinct or not len(c.cells)]
     others = [*table.having(None), *table.having("subject_code", "ignore")]
     others = [] if ids else [column for column in others if _holds_ids(column, table)]
-    ids = ids or sorted(others, key=lambda column: contents.is_serial(column.cells))[:1]
+    ids = (
+        ids or sorted(others, key=lambda c: (contents.is_serial(c.cells), c.content != "codes"))[:1]
+    )
     for column in table.having("trainee"):
         column.role = "ignore"
     if ids:
@@ -120,12 +122,15 @@ def _holds_ids(column: Column, table: Table) -> bool:
         return False
     if column.role == "subject_code" and key(column.label) not in ("code", "代码"):
         return False
-    is_long = table.naming not in (None, column)
-    if column.content == "codes":
-        return column.index == 0 or is_long or not contents.n_repeats(cells)
-    if contents.n_repeats(cells) and not is_long:
-        return False
     is_numbering = column.role is None and bool(says("numbering", spaced(column.label)))
+    n_names = max((name.cells.n_distinct for name in table.having("name")), default=5)
+    may_repeat = table.naming not in (None, column) or (
+        is_numbering and cells.n_distinct >= n_names
+    )
+    if column.content == "codes":
+        return column.index == 0 or may_repeat or not contents.n_repeats(cells)
+    if contents.n_repeats(cells) and not may_repeat:
+        return False
     if contents.is_serial(cells) or not cells.mostly(r"\d{3,}"):
         return is_numbering and column.index == 0 and cells.mostly(r".*\d.*")
     # Ids are handed out in turn, where results scatter.

@@ -3,11 +3,10 @@
 from drillwise.records.units import known_unit
 from drillwise.records.vocabulary import key, label_key, role_of, says
 from drillwise.sheets import contents
-from drillwise.sheets.headers import OF_A_SUBJECT
+from drillwise.sheets.headers import OF_A_SUBJECT, OUTCOMES
 from drillwise.sheets.scores import MOST_GRADE_WORDS
 from drillwise.sheets.tables import Column, Table
 
-OUTCOMES = ("score", "points", "grade")
 YES_OR_NO = r"(?i:y(es)?|no?|是|否)"
 
 
