@@ -19,8 +19,7 @@ from drillwise.forecasting.rows import Findings, Rows
 MANY_SUBJECTS = 25
 """From this many, a few shared abilities no longer describe how subjects go together."""
 
-_TRUSTED = {"own": 1, "own_slips": 0, "own_flukes": 0}
-_TRUSTED |= {"related": 1, "related_slips": 0, "related_flukes": 0, "taste": 0, "level": 0}
+_TRUSTED = {"own": 1, "related": 1, "taste": 0, "level": 0}
 """How much each finding moves a forecast, until cross-fitted rows show otherwise."""
 _DOUBT = 0.2
 _UNSEEN_DRIFT = 0.25
@@ -69,11 +68,8 @@ class Ability:
 
     def shifts(self, found: Findings) -> tuple[Floats, Floats]:
         """What the trainee's results add to the typical one: in this subject, and in others."""
-        own, related = np.zeros((2, len(found["typical"])))
-        for name, weight in self.trust.items():
-            shift = own if name.startswith("own") else related
-            shift += weight * found[name]
-        return own, related
+        shifts = {name: weight * found[name].astype(float) for name, weight in self.trust.items()}
+        return shifts.pop("own"), np.sum(list(shifts.values()), axis=0)
 
 
 def _fit_gaussian(

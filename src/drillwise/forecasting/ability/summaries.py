@@ -9,8 +9,6 @@ from drillwise.forecasting.distribution import Floats
 from drillwise.forecasting.rows import Findings, Points
 
 _N_FACTORS = 4
-_ODD = 1.5
-"""Standard deviations from what the trainee's other results suggest."""
 
 
 @dataclass(frozen=True)
@@ -28,18 +26,11 @@ class View:
 
 
 def summaries(view: View, then: Points, now: Points, residuals: Floats, scores: Floats) -> Findings:
-    """The Gaussian forecast, and what it passes over: odd results, counts, gaps and extremes."""
+    """The Gaussian forecast, and what it passes over: counts, gaps, extremes and unevenness."""
     own = view.visible & (then.subject[:, None, :] == now.subject[:, :, None])
-    scale = 1 / np.sqrt(np.maximum(view.sharpness, 1e-6))
-    surprise = view.pulls * scale
-    effects = {
-        "": residuals[:, None, :],
-        "_slips": np.minimum(surprise + _ODD, 0) * scale,
-        "_flukes": np.maximum(surprise - _ODD, 0) * scale,
-    }
-    found = {"variance": view.variance}
-    for name, weights in (("own", view.weights * own), ("related", view.weights * ~own)):
-        found |= {name + sort: np.vecdot(weights, effect) for sort, effect in effects.items()}
+    shares = view.weights * residuals[:, None, :]
+    own_share = np.vecdot(shares, own.astype(np.float32))
+    found = {"own": own_share, "related": shares.sum(axis=2) - own_share, "variance": view.variance}
 
     powers = np.stack([np.ones_like(scores), residuals, residuals**2, scores], axis=2)
     apart = np.abs((now.time[:, :, None] - then.time[:, None, :]).astype(np.float32))
@@ -62,8 +53,9 @@ def summaries(view: View, then: Points, now: Points, residuals: Floats, scores: 
             f"{name}_worst_score": scores[window, (hidden + scores[:, None]).argmin(axis=2)]
             + blank,
         }
-    # Three ordinary results are imagined beside the real ones.
-    unevenness = np.vecdot(np.minimum(np.abs(surprise), 4), seen)
+    # How far each result lies from what the others suggest. Three usual ones are imagined too.
+    surprise = np.abs(view.pulls) / np.sqrt(np.maximum(view.sharpness, 1e-6))
+    unevenness = np.vecdot(np.minimum(surprise, 4), seen)
     return found | {"roughness": (unevenness / 0.8 + 3) / (count + 3)}
 
 

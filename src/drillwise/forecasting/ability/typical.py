@@ -15,6 +15,8 @@ from drillwise.forecasting.rows import Rows
 
 MOST_ADDED = 5
 _MOST_PAIRED = 6
+_MOST_SLOPES = 120
+_MOST_SLOPE_PAIRS = 4_000_000
 _LEAST_EVIDENCE = 2.0
 
 _personal, _product = pl.col("personal"), pl.col("product")
@@ -40,9 +42,12 @@ class Grouping:
         shared = np.bincount(level, rows.person != rows.person[first][level]) > 0
         if self.slopes is None:
             return replace(self, levels=keys[shared])
-        sums = np.array([np.bincount(level, rows.basis[:, column]) for column in self.slopes])
+        # Each level costs the square of its slopes. Straight ones come first, and are kept.
+        width = min(int((_MOST_SLOPE_PAIRS / len(keys)) ** 0.5), _MOST_SLOPES)
+        slopes = self.slopes[:width]
+        sums = np.array([np.bincount(level, rows.basis[:, column]) for column in slopes])
         centres = (sums / np.bincount(level)).T[shared].astype(np.float32)
-        return replace(self, levels=keys[shared], centres=centres)
+        return type(self)(self.columns, self.variance[:width], slopes, keys[shared], centres)
 
     def term(self, rows: Regressors) -> Term:
         keys = self._keys(rows)
