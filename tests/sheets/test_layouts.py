@@ -696,6 +696,56 @@ LAYOUTS = {
         """,
         "K01 结绳=19, 匕首操=46; K02 结绳=25, 匕首操=44",
     ),
+    "an unknown header between subjects and points": (
+        """
+        入学编号|科目|实绩|得分
+        K01|结绳|19|61
+        K01|木马|7|80
+        """,
+        "K01 结绳=19, 木马=7",
+    ),
+    "times that the event's name does not lead one to expect": (
+        """
+        ID|Sprint circuit
+        K1|2:12:00
+        K2|2:40:00
+        """,
+        "K1 Sprint circuit=132; K2 Sprint circuit=160",
+    ),
+    "long holds stored as times of day": (
+        """
+        Card|Taken|Event|Result
+        001|20260305|Plank|4:30:00
+        002|20260305|Plank|0:20:00
+        003|20260305|Plank|7:10
+        001|20260305|Beep test (level)|9.4
+        """,
+        "001 Plank@2026-03-05=270, Beep test@2026-03-05=9.4; 002 Plank@2026-03-05=20; "
+        "003 Plank@2026-03-05=430",
+    ),
+    "a row of mostly words under unknown headers that repeat": (
+        """
+        卡号|性别|结绳|得分|评定|木马|得分|评定|刺杀|得分|评定
+        K01|男|缺考|0|不及格|免测|60|及格|70|75|良好
+        K02|女|9|60|及格|8|60|及格|60|60|及格
+        """,
+        "K01 结绳=absent, 木马=exempt, 刺杀=70; K02 结绳=9, 木马=8, 刺杀=60",
+    ),
+    "a trainee's total in each of their rows": (
+        """
+        学号|科目|得分|总分
+        A1|结绳|60|130
+        A1|木马|70|130
+        """,
+        "A1 结绳=60, 木马=70",
+    ),
+    "a test's name beside subjects and their total": (
+        """
+        ID|Test|Knots|Radio|Total
+        K1|Entry|60|70|130
+        """,
+        "K1 Knots=60, Radio=70",
+    ),
     "summary rows with unknown words": (
         """
         ID|Name|Dips

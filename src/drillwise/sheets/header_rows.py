@@ -88,7 +88,7 @@ def _is_labelled(row: Row) -> bool:
 def _first_header(rows: Sequence[Row]) -> int | None:
     """The first row that names an id; else the row of words that most looks like a header."""
     widths = [len({*_texts(row)}) for row in rows]
-    candidates: list[tuple[int, int, int]] = []
+    candidates: list[tuple[int, bool, int, int]] = []
     for i, row in enumerate(rows):
         texts, share = _texts(row), widths[i] / max(widths[i : i + 7])
         n_values = sum(is_number(text) or looks_like_date(text) for text in texts)
@@ -110,7 +110,7 @@ def _first_header(rows: Sequence[Row]) -> int | None:
         is_upper = below[first] in (None, texts[0]) and _n_known(below) > 1
         is_wide = share >= 0.6 or is_upper or (widths[i] > 2 and _n_known(row) > 1)
         if is_wide and not keys and 2 * n_values < len(texts) and not _is_labelled(row):
-            candidates.append((first, -widths[i], i))
+            candidates.append((first, n_values > 0, -widths[i], i))
     return min(candidates)[-1] if candidates else None
 
 

@@ -12,6 +12,8 @@ from drillwise.sheets.headers import read_header
 from drillwise.sheets.tables import Column, Table
 from drillwise.sheets.wide import assign_wide, keep_best_attempt
 
+_OF_AN_OCCASION = ("unit", "category", "attempt")
+
 
 def assign_subjects(table: Table, chosen_subject: str | None) -> None:
     """Give the role "score" to the columns of results, with a subject unless a column names it."""
@@ -39,18 +41,26 @@ def assign_subjects(table: Table, chosen_subject: str | None) -> None:
 def _find_subject_column(table: Table) -> None:
     """Under any header: words that differ within a trainee, beside one column of results."""
     ids = table.key
-    measures = [column for column in table.having(None, "score") if column.is_outcome]
+    measures = _outcomes(table, None, "score")
     if table.naming or ids is None or len(measures) > 2 or any(c.is_event for c in measures):
         return
-    for column in [*table.having(None, "name"), *table.having("unit", "category")]:
+    for column in [*table.having(None, "name"), *table.having(*_OF_AN_OCCASION)]:
         if column.content in ("words", "codes") and column is not ids and not column.is_fixed:
             # A station may be an event, but people also change units between tests.
-            is_unit = column.role in ("unit", "category")
+            is_unit = column.role in _OF_AN_OCCASION
             same = [ids.cells, *(c.cells for c in table.having("date", "round") if is_unit)]
             differs = contents.n_repeats(*same, column.cells) < 0.8 * contents.n_repeats(*same)
             if differs or (_names_events(column) and not is_unit):
                 column.role = "subject"
                 return
+
+
+def _outcomes(table: Table, *roles: str | None) -> list[Column]:
+    return [
+        c
+        for c in table.having(*roles)
+        if c.is_outcome and (c.role or not contents.is_serial(c.cells))
+    ]
 
 
 def _names_events(column: Column) -> bool:
@@ -92,13 +102,12 @@ def _assign_long(table: Table) -> bool:
 
 def _long_scores(table: Table) -> list[Column]:
     """Mostly one column; but several may be dates, rounds, attempts, or times beside counts."""
-    worded, unknown = table.having("score"), [c for c in table.having(None) if c.is_outcome]
+    worded, unknown = table.having("score"), _outcomes(table, None)
     if any(column.is_event for column in worded + unknown):
         return []
-    # A row is one course, so its total of coursework and exam is the course's mark.
-    totals = [c for c in table.columns if c.is_outcome and says("course_total", c.label)]
-    if totals and not any(c.header.unit or not c.header.name for c in worded if not c.header.round):
-        return totals[-1:]
+    has_plain = any(c.header.unit or not c.header.name for c in worded if not c.header.round)
+    if not has_plain and (total := _course_total(table, unknown)):
+        return [total]
     occasions = [
         c for c in worded + unknown if any(c.header.occasion) and (c.role or not c.header.name)
     ]
@@ -109,9 +118,23 @@ def _long_scores(table: Table) -> list[Column]:
         return found
     # With tidy headers and no score, a column of numbers is an attribute of queries.
     is_tidy = {"trainee", "subject"} <= {column.label for column in table.columns}
-    unknown = [column for column in unknown if not contents.is_serial(column.cells)]
     lone = unknown if len(unknown) == 1 and not is_tidy else []
-    return (table.having("points") or lone or table.having("grade"))[:1]
+    points = table.having("points")
+    if lone and points and points[0].index == lone[0].index + 1:
+        return lone  # a result comes before its points
+    return (points or lone or table.having("grade"))[:1]
+
+
+def _course_total(table: Table, unknown: list[Column]) -> Column | None:
+    """The total of a row's coursework and exam, rather than of a trainee's subjects."""
+    totals = [c for c in table.columns if c.is_outcome and says("course_total", c.label)]
+    if not totals or table.key is None:
+        return None
+    if n_repeats := contents.n_repeats(table.key.cells):
+        is_own = contents.n_repeats(table.key.cells, totals[-1].cells) < 0.8 * n_repeats
+    else:
+        is_own = len(unknown) <= 1
+    return totals[-1] if is_own else None
 
 
 def _place_beside_named(unnamed: list[Column]) -> None:

@@ -69,7 +69,8 @@ def _fitness(column: Column) -> tuple[int, ...]:
     n_distinct = column.cells.n_distinct
     detail = n_distinct if column.role in ("unit", "subject") else bool(n_distinct)
     is_vague = key(column.label) == "timestamp"  # when a form was sent, if there is another date
-    return column.is_fixed, not is_vague, column.header.is_exact, column.content != "codes", detail
+    is_coded = column.content == "codes" or (column.role, column.content) == ("subject", "measures")
+    return column.is_fixed, not is_vague, column.header.is_exact, not is_coded, detail
 
 
 def _for_numbers(column: Column) -> str | None:
@@ -101,13 +102,15 @@ def _choose_id(table: Table) -> None:
     ids = [c for c in table.having("trainee") if c.cells.n_distinct or not len(c.cells)]
     others = [*table.having(None), *table.having("subject_code", "ignore")]
     others = [] if ids else [column for column in others if _holds_ids(column, table)]
-    ids = (
-        ids or sorted(others, key=lambda c: (contents.is_serial(c.cells), c.content != "codes"))[:1]
-    )
+    ids = ids or sorted(others, key=_doubts_as_id)[:1]
     for column in table.having("trainee"):
         column.role = "ignore"
     if ids:
         max(ids, key=_fitness_as_id).role = "trainee"
+
+
+def _doubts_as_id(column: Column) -> tuple[bool, ...]:
+    return _holds_packed_dates(column), contents.is_serial(column.cells), column.content != "codes"
 
 
 def _fitness_as_id(column: Column) -> tuple[bool, ...]:

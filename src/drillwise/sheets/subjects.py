@@ -12,7 +12,7 @@ from drillwise.language import later
 from drillwise.records.questions import Option, Question
 from drillwise.records.tables import SUBJECTS
 from drillwise.records.units import canonical
-from drillwise.records.vocabulary import BRACKETS, label_key, meaning, plain, word_key
+from drillwise.records.vocabulary import BRACKETS, label_key, meaning, plain, says, word_key
 from drillwise.sheets.cells import Cells
 from drillwise.sheets.events import direction, event_named
 from drillwise.sheets.headers import Header, read_header
@@ -133,7 +133,10 @@ def hinted(label: str) -> Header:
     """A subject's name in a cell, less a bracketed unit or hint. Other brackets are part of it."""
     if hints := re.findall(BRACKETS, plain(label)):
         header = read_header((label,))
-        is_hint = header.unit or header.is_retest or any(meaning("sexes", h[1:-1]) for h in hints)
+        is_hint = header.unit or header.is_retest
+        is_hint = is_hint or any(
+            meaning("sexes", h[1:-1]) or says("other_unit", h[1:-1]) for h in hints
+        )
         if is_hint and header.name and header.role not in ("points", "grade", "date"):
             return header
     return Header(label, label)

@@ -78,8 +78,11 @@ def read_clocks(clocks: list[Clock], chosen: str | None, expected: Span | None) 
     certain = [next(iter(c.readings.values())) for c in clocks if not c.ends_in_zeros]
     if chosen in CLOCK_FORMATS:
         return [c.readings.get(chosen, next(iter(c.readings.values()))) for c in clocks]
-    if expected:
+    reach = math.log(4)
+    # A name can mislead: a sprint circuit takes minutes.
+    if expected and 2 * sum(_may_last(clock, expected) for clock in clocks) >= len(clocks):
         typical = math.sqrt(expected[0] * expected[1])
+        reach = max(reach, math.log(2 * expected[1] / typical))
     elif certain:
         typical = float(np.median(certain))
     else:
@@ -89,12 +92,18 @@ def read_clocks(clocks: list[Clock], chosen: str | None, expected: Span | None) 
 
     def nearest(clock: Clock) -> float:
         likeliest, *_ = clock.readings.values()
+        if expected and expected[0] <= likeliest <= expected[1]:
+            return likeliest
         best = min(clock.readings.values(), key=lambda seconds: _distance(seconds, typical))
-        seconds = best if _distance(best, typical) < math.log(4) else likeliest
+        seconds = best if _distance(best, typical) < reach else likeliest
         # 3:75 is a slip among times of minutes, and not 3.75 seconds.
         return math.nan if [*clock.readings] == ["s:cc"] and typical > 4 * seconds else seconds
 
     return [nearest(clock) for clock in clocks]
+
+
+def _may_last(clock: Clock, span: Span) -> bool:
+    return any(span[0] / 2 <= seconds <= span[1] * 2 for seconds in clock.readings.values())
 
 
 def in_seconds(numbers: Floats, way: str) -> Floats:

@@ -77,7 +77,11 @@ def _role_by_content(column: Column, earlier: list[Column], table: Table) -> str
         is_before_subjects = not earlier and any(
             not c.role and c.content == "measures" for c in later
         )
-        is_vague = cells.mostly(YES_OR_NO) or (is_before_subjects and cells.mostly("[A-E甲乙丙丁]"))
+        is_vague = cells.mostly(YES_OR_NO) or (
+            is_before_subjects
+            and cells.mostly("[A-E甲乙丙丁]")
+            and not cells.containing("[F+-]").any()
+        )
         # After results, an answer such as "Needs extra training" would give them away.
         return "score" if not is_vague else "derived" if earlier else None
     if content == "measures" and (
