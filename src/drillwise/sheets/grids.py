@@ -154,11 +154,9 @@ def _text_file(path: Path, start: bytes, name: str, notes: Notes) -> Grid:
     chosen = notes.about_file(name)
     detected = chardet.detect(start, max_bytes=SNIFFED_BYTES, include_encodings=ENCODINGS)
     encoding = chosen.encoding or detected["encoding"] or "utf-8"
+    encoding = "utf8" if encoding in ("ascii", "utf-8", "utf-8-sig") else encoding  # polars' name
     try:
-        if encoding.lower() in ("ascii", "utf-8", "utf-8-sig"):
-            return _parsed(path, start, name, chosen.separator)
-        data = path.read_bytes().decode(encoding).encode()
-        return _parsed(data, data[:SNIFFED_BYTES], name, chosen.separator)
+        return _parsed(path, encoding, start.decode(encoding, "ignore"), name, chosen.separator)
     except (UnicodeError, LookupError) as error:
         raise InputError(
             "{file} is not text in the encoding {encoding}. Save it as CSV in UTF-8, "
@@ -175,16 +173,16 @@ def _text_file(path: Path, start: bytes, name: str, notes: Notes) -> Grid:
         ) from error
 
 
-def _parsed(source: Path | bytes, start: bytes, name: str, separator: str | None) -> Grid:
-    """`source` is in UTF-8."""
-    lines = start.decode("utf-8-sig", errors="ignore").splitlines()[:SNIFFED_LINES]
+def _parsed(path: Path, encoding: str, start: str, name: str, separator: str | None) -> Grid:
+    lines = start.lstrip("\ufeff").splitlines()[:SNIFFED_LINES]
     separator = separator or _separator(lines)
     width = max((line.count(separator) + 1 for line in lines), default=1)
     _refuse_above(MOST_COLUMNS, width, later("columns"), name)
-    if b"\n" in start and f'{separator} "'.encode() not in start and separator.isascii():
+    if "\n" in start and f'{separator} "' not in start and separator.isascii():
         try:
             table = pl.read_csv(
-                source,
+                path,
+                encoding=encoding,
                 has_header=False,
                 separator=separator,
                 schema=dict.fromkeys(map(str, range(width)), pl.String),
@@ -196,7 +194,7 @@ def _parsed(source: Path | bytes, start: bytes, name: str, separator: str | None
         else:
             _refuse_above(MOST_ROWS, len(table), later("rows"), name)
             return Grid(name, None, [Cells.of(table.drop_in_place(c)) for c in table.columns])
-    text = (source if isinstance(source, bytes) else source.read_bytes()).decode("utf-8-sig")
+    text = path.read_text(encoding=encoding).lstrip("\ufeff")
     return _of_rows(_lenient_rows(text, separator, name), name, None)
 
 
