@@ -746,6 +746,23 @@ LAYOUTS = {
         """,
         "K1 Knots=60, Radio=70",
     ),
+    "a race that may be run or walked": (
+        """
+        Item|ID|Sex|1.5-Mile Run/Walk
+        1|K1|M|12:15
+        2|K2|F|14:00
+        3|K3|F|15:00
+        """,
+        "K1 1.5-Mile Run/Walk=735; K2 1.5-Mile Run/Walk=840; K3 1.5-Mile Run/Walk=900",
+    ),
+    "distances as subjects under an unknown header": (
+        """
+        学号|内容|成绩
+        A1|50米|7.5
+        A1|1000米|3:45
+        """,
+        "A1 50米=7.5, 1000米=225",
+    ),
     "summary rows with unknown words": (
         """
         ID|Name|Dips

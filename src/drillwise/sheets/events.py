@@ -52,6 +52,14 @@ def direction(name: str, unit: str | None) -> str | None:
     return event.better or ("higher" if unit in ("reps", "points") else None)
 
 
+def are_two(first: str, second: str) -> bool:
+    """Whether these are two known events, rather than two ways to race, as in "Mile run/walk"."""
+    events = event_named(first), event_named(second)
+    if all(event.timed and event.better == "lower" for event in events):
+        return bool(_metres(spaced(first)) and _metres(spaced(second)))
+    return all(event.is_known for event in events)
+
+
 def women_first(first: str, second: str) -> bool | None:
     """Whether custom gives the first of two events to women and the second to men."""
     for women, men in words("events")["shared"]:

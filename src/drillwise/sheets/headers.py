@@ -95,7 +95,7 @@ def _repeated_fields(texts: Sequence[tuple[str, ...]]) -> set[str]:
     scored = {
         group
         for word, own in repeated.items()
-        if own.role == "points" or (own.role in OUTCOMES and not own.name)
+        if own.role in ("points", "derived") or (own.role in OUTCOMES and not own.name)
         for group in above[word]
     }
 

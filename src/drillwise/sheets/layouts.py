@@ -45,7 +45,10 @@ def _find_subject_column(table: Table) -> None:
     if table.naming or ids is None or len(measures) > 2 or any(c.is_event for c in measures):
         return
     for column in [*table.having(None, "name"), *table.having(*_OF_AN_OCCASION)]:
-        if column.content in ("words", "codes") and column is not ids and not column.is_fixed:
+        # 50米 and 1000米 look like results, but stand before the column that is headed as such.
+        is_before = any(c.role == "score" and c.index > column.index for c in measures)
+        may_name = column.content in ("words", "codes") or (is_before and _names_events(column))
+        if may_name and column is not ids and not column.is_fixed:
             # A station may be an event, but people also change units between tests.
             is_unit = column.role in _OF_AN_OCCASION
             same = [ids.cells, *(c.cells for c in table.having("date", "round") if is_unit)]

@@ -77,6 +77,8 @@ def _for_numbers(column: Column) -> str | None:
     header, role, cells = column.header, column.header.role, column.cells
     if role == "round" and key(header.text) == "year" and cells.mostly(r"1?\d"):
         return "study_year"
+    if key(header.text) == "item" and contents.is_serial(cells) and not contents.n_repeats(cells):
+        return "ignore"
     if role == "birth_date" and cells.mostly(YEAR):
         return "birth_year"
     # 通信联络 and 专业 are subjects where they hold marks, whatever else their words may mean.

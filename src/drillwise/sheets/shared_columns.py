@@ -5,7 +5,7 @@ import re
 from drillwise.language import later
 from drillwise.records.questions import Option
 from drillwise.records.vocabulary import BRACKETS, plain, says
-from drillwise.sheets.events import event_named, women_first
+from drillwise.sheets.events import are_two, women_first
 from drillwise.sheets.fields import Fields
 from drillwise.sheets.headers import Header
 from drillwise.sheets.tables import Column
@@ -58,7 +58,7 @@ def _halves(header: Header) -> tuple[list[str], list[str | None]] | None:
         if names[0].isdecimal() and (ending := re.fullmatch(r"\d+(\D+)", names[1])):
             names[0] += ending[1]
         sexes = [_sex_in(text) for text in texts[:2]]
-        if all(event_named(name).is_known for name in names) or (not i and {*sexes} == {"M", "F"}):
+        if are_two(*names) or (not i and {*sexes} == {"M", "F"}):
             return names, sexes
     return None
 
