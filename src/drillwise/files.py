@@ -27,7 +27,10 @@ def is_output_folder(folder: Path) -> bool:
 
 def written_in(folder: Path) -> dict[str, str]:
     """The digest of each file that drillwise wrote there, by its relative path."""
-    return json.loads((is_output_folder(folder) and (folder / OUTPUT_MARK).read_bytes()) or "{}")
+    try:
+        return dict(json.loads((folder / OUTPUT_MARK).read_bytes()))
+    except (FileNotFoundError, ValueError, TypeError):
+        return {}  # so that whatever is there counts as the user's
 
 
 @contextmanager

@@ -777,6 +777,18 @@ LAYOUTS = {
 }
 
 
+def test_points_beside_a_best_attempt_are_not_results(tmp_path):
+    text = "ID|Long jump|<|Shot|<\n^|Best|Score|Best|Score\nK1|4.5|70|8.2|65\nK2|5.1|85|9.4|80"
+    records = load(save(tmp_path / "a.xlsx", text)).records
+    assert results_of(records) == expected("K1 Long jump=4.5, Shot=8.2; K2 Long jump=5.1, Shot=9.4")
+
+
+def test_columns_that_may_be_results_are_never_passed_over_in_silence(tmp_path):
+    text = "ID|Bearing|Knots|Paces\nK1|A|9|120450\nK2|C|4|135020\nK3|B|7|101770"
+    records = load(save(tmp_path / "a.xlsx", text)).records
+    assert records.problems["cell", "value"].rows() == [("B2", "Bearing"), ("D2", "Paces")]
+
+
 def test_a_guide_to_the_columns_gives_no_results(tmp_path):
     sheets = {"说明": "字段|类型|填法\n学号|必填|A999\n跳绳|整数|150", "数据": "学号|跳绳\nA1|120"}
     assert results_of(load(save(tmp_path / "a.xlsx", sheets)).records) == ["A1 跳绳=120"]

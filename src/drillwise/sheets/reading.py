@@ -29,6 +29,10 @@ from drillwise.sheets.understanding import TableReading, describe
 KINDS = ("results", "trainees", "subjects", "training")
 OWN_SHEET = "drillwise"
 """Marks a workbook that drillwise wrote, of which only the filled-in plan is read back."""
+MAY_BE_RESULTS = Fault(
+    later("This column could hold a subject's results, and was not read as one."),
+    later('If it does, give it role = "score" in drillwise.toml.'),
+)
 UNRECOGNISED = Fault(
     later("A table was not recognised as results, trainees, subjects or training."),
     later("It was not read. If it should be, give it a row of headers and a column of ids."),
@@ -119,6 +123,10 @@ def _with_own_rows(table: Table, notes: Notes) -> Table:
     if table.kind == "subjects":
         return table
     table = keep_people(table, notes)
+    for column in (column for column in table.columns if column.may_be_results):
+        block = table.block
+        place = block.file, block.sheet, block.address(column.index, 0)
+        notes.problems.append(MAY_BE_RESULTS.at(*place, value=column.label))
     for column in table.having("ignore"):
         # A first column without a header is the row numbers of some program.
         if column.index and not column.header.text and not column.chosen.role:

@@ -32,6 +32,8 @@ class Column:
     """The user or a tidy header gave the role, so nothing may change it."""
     named_by: int | None = None
     """The index of the column that names its subjects, where a table has several such pairs."""
+    may_be_results: bool = False
+    """It was not taken for a subject, though its cells would allow that."""
     format: str | None = None
     n_unreadable: int = 0
     n_read: int | None = None

@@ -33,6 +33,8 @@ def keep_best_attempt(columns: list[Column]) -> None:
         for column in columns:
             if column.header.attempt and not column.is_fixed:
                 column.role = "ignore"
+            elif column.header.role == "score" and not any(column.header.occasion):
+                column.role = column.role if column.is_fixed else "points"  # beside the best
 
 
 def _place(column: Column, latest: Column | None, earlier: list[Column], table: Table) -> None:
@@ -82,6 +84,7 @@ def _role_by_content(column: Column, earlier: list[Column], table: Table) -> str
             and cells.mostly("[A-E甲乙丙丁]")
             and not cells.containing("[F+-]").any()
         )
+        column.may_be_results = is_vague and not cells.mostly(YES_OR_NO)
         # After results, an answer such as "Needs extra training" would give them away.
         return "score" if not is_vague else "derived" if earlier else None
     if content == "measures" and (
@@ -96,6 +99,7 @@ def _role_by_content(column: Column, earlier: list[Column], table: Table) -> str
             if _sums_up(column, earlier, table)
             else "score"
         )
+    column.may_be_results = bool(earlier) and cells.mostly(r"[1-9]\d{5,6}")
     return ("score" if earlier else "status") if content == "statuses" else None
 
 
