@@ -16,7 +16,7 @@ import polars as pl
 from tasks import folder_tasks, movielens
 
 import drillwise
-from drillwise.forecasting import ability, blend
+from drillwise.forecasting import ability, correction
 from drillwise.forecasting.ability import effects, typical
 from drillwise.jobs.inputs import load
 from drillwise.simulation import simulate
@@ -28,9 +28,9 @@ def in_sample(self):
 
 WITHOUT = {
     "Nothing": nullcontext(),
-    "Cross-DeepFM": patch.object(blend, "MEMBERS", ("trees",)),
-    "Trees": patch.object(blend, "MEMBERS", ("network",)),
-    "Both": patch.object(blend, "MEMBERS", ()),
+    "Cross-DeepFM": patch.object(correction, "MEMBERS", ("trees",)),
+    "Trees": patch.object(correction, "MEMBERS", ("network",)),
+    "Both": patch.object(correction, "MEMBERS", ()),
     "Tastes": patch.object(ability, "MANY_SUBJECTS", np.inf),
     "Found groupings": patch.object(typical, "MOST_ADDED", 0),
     "Cross-fitting": patch.object(effects.Effects, "cross_fitted", in_sample),

@@ -10,6 +10,7 @@ from scipy.special import ndtr, ndtri
 
 Floats = NDArray[np.floating]
 Indices = NDArray[np.integer]
+Mask = NDArray[np.bool_]
 
 KNOTS = np.linspace(-4, 4, 33)
 """The standard normal scores at which a shape is tabulated."""
@@ -44,7 +45,7 @@ class Distribution:
     def quantile(self, share: float) -> Floats:
         return self._score(np.full((len(self.centre), 1), ndtri(share)))[:, 0]
 
-    def chance_of_meeting(self, marks: Floats, higher_is_better: NDArray[np.bool_]) -> Floats:
+    def chance_of_meeting(self, marks: Floats, higher_is_better: Mask) -> Floats:
         """The chance of each row's mark or better; NaN where the mark is NaN."""
         sign = np.where(higher_is_better, 1.0, -1.0)
         step = np.where(self.step > 0, self.step, 1.0)

@@ -24,6 +24,7 @@ from drillwise.forecasting.ability.tastes import Tastes
 from drillwise.forecasting.ability.typical import Grouping, Typical
 from drillwise.forecasting.blend import Blend
 from drillwise.forecasting.calibration import Calibration
+from drillwise.forecasting.correction import Correction
 from drillwise.forecasting.layout import Layout
 from drillwise.forecasting.model import Model
 from drillwise.forecasting.options import Options
@@ -35,7 +36,7 @@ FORMAT = 1
 _CLASSES: dict[str, Any] = {
     cls.__name__: cls
     for cls in (
-        *(Model, Options, Layout, Calibration, Published, Blend),
+        *(Model, Options, Layout, Calibration, Published, Blend, Correction),
         *(Ability, Basis, Typical, Grouping, Covariance, Tastes),
         *(Trees, Design, Encoder, Network),
     )

@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from drillwise.forecasting.distribution import Floats, Indices
+from drillwise.forecasting.distribution import Floats, Indices, Mask
 from drillwise.networks import Fields
 
 _DEPTH = 5
@@ -32,9 +31,7 @@ class Trees:
     """(n_trees, 2 ** depth)"""
 
     @classmethod
-    def fit(
-        cls, fields: Fields, targets: Floats, weights: Floats, held: NDArray[np.bool_], seed: int
-    ) -> Self:
+    def fit(cls, fields: Fields, targets: Floats, weights: Floats, held: Mask, seed: int) -> Self:
         """Grow until the `held` rows, which no tree sees, stop improving."""
         random = np.random.default_rng(seed)
         order = np.append(random.permutation(np.flatnonzero(~held)), np.flatnonzero(held))
@@ -77,7 +74,7 @@ def _values(fields: Fields) -> Floats:
     return np.ascontiguousarray(np.hstack([fields.codes, numbers], dtype=np.float32).T)
 
 
-def _answers(values: Floats, columns: Indices, bounds: Floats) -> NDArray[np.bool_]:
+def _answers(values: Floats, columns: Indices, bounds: Floats) -> Mask:
     asked = values[columns]
     return (bounds[:, :1] <= asked) & (asked <= bounds[:, 1:])
 
@@ -88,7 +85,7 @@ def _leaf(values: Floats, columns: Indices, bounds: Floats) -> Indices:
     return (bits * places[:, None]).sum(axis=0, dtype=np.uint8)
 
 
-def _grow(answers: NDArray[np.bool_], errors: Floats, weights: Floats) -> list[int]:
+def _grow(answers: Mask, errors: Floats, weights: Floats) -> list[int]:
     """The questions, one for each level, that most reduce the squared error."""
     yes = answers.T.astype(np.float32)
     by_leaf = np.stack([errors * weights, weights])[None]

@@ -3,11 +3,8 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
-from drillwise.forecasting.distribution import Floats, Indices
-
-Mask = NDArray[np.bool_]
+from drillwise.forecasting.distribution import Floats, Indices, Mask
 
 
 def runs(keys: Indices, longest: int | None = None) -> tuple[Indices, Indices]:

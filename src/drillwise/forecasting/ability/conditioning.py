@@ -7,10 +7,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from drillwise.forecasting.ability.batches import Mask, padded, runs, similar, transposed
+from drillwise.forecasting.ability.batches import padded, runs, similar, transposed
 from drillwise.forecasting.ability.covariance import Covariance
 from drillwise.forecasting.ability.summaries import View, loadings_of, summaries
-from drillwise.forecasting.distribution import Floats, Indices
+from drillwise.forecasting.distribution import Floats, Indices, Mask
 from drillwise.forecasting.options import Task
 from drillwise.forecasting.rows import Findings, Points, day_key
 

@@ -14,8 +14,8 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from drillwise.forecasting.ability.batches import Mask, padded, runs, similar, transposed
-from drillwise.forecasting.distribution import Floats, Indices
+from drillwise.forecasting.ability.batches import padded, runs, similar, transposed
+from drillwise.forecasting.distribution import Floats, Indices, Mask
 from drillwise.forecasting.rows import Points
 
 _LONGEST_RUN = 40

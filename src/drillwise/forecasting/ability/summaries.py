@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from drillwise.forecasting.ability.batches import Mask
-from drillwise.forecasting.distribution import Floats
+from drillwise.forecasting.distribution import Floats, Mask
 from drillwise.forecasting.rows import Findings, Points
 
 _N_FACTORS = 4
