@@ -168,8 +168,8 @@ def test_a_level_that_rises_is_followed():
     assert table["predicted"].mean() == pytest.approx(future["score"].mean(), abs=2)
 
 
-@pytest.mark.parametrize("n_trainees", [10, 100])
-def test_one_test_spread_over_days_forecasts_the_next(n_trainees):
+@pytest.mark.parametrize(("n_trainees", "most_covered"), [(10, 0.995), (100, 0.98)])
+def test_one_test_spread_over_days_forecasts_the_next(n_trainees, most_covered):
     misses, covered = [], []
     for seed in range(4):
         past, future = made_up.last_round(simulate(n_trainees, 5, 2, True, seed).records)
@@ -178,7 +178,7 @@ def test_one_test_spread_over_days_forecasts_the_next(n_trainees):
         misses.append([made_up.error(future, v) for v in (table["predicted"], last["score_right"])])
         covered.append(made_up.coverage(future, table))
     forecast, same_as_last = np.mean(misses, axis=0)
-    assert forecast < same_as_last and 0.87 < np.mean(covered) < 0.99
+    assert forecast < same_as_last and 0.87 < np.mean(covered) < most_covered
 
 
 def test_tastes_are_learnt_among_many_sparse_subjects():

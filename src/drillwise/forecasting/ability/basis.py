@@ -43,7 +43,7 @@ class Basis:
         names, numbers = list(encoder.scales), encoder.encode(rows.attributes).numbers
         ranges = np.reshape([np.nanquantile(x, [0.005, 0.995]) for x in numbers.T], (-1, 2))
         # Time only goes straight on: a curve through a few rounds would forecast their noise.
-        ranges[[name == "time" or table[name].n_unique() <= 3 for name in names]] = 0
+        ranges[[name == "time" or table[name].n_unique() <= 5 for name in names]] = 0
         whole = [name for name in names if name != "time" and (table[name] % 1 == 0).all()]
         curved = np.flatnonzero(np.ptp(ranges, axis=1))[:_MOST_MULTIPLIED]
         multiplied = np.array(list(combinations(curved, 2)), int).reshape(-1, 2)

@@ -52,7 +52,7 @@ class Covariance:
         spans = [5 * np.median(sort) for sort in sorts if len(sort)]
         shares = np.array([0.5, *[0.3, 0.1][: len(spans)], 0.1] if spans else [1.0])
         # More factors than subjects and trainees can pin down would swallow the noise too.
-        rank = np.clip(min(np.count_nonzero(counts) // 2, points.person.max() // 15), 1, _RANK)
+        rank = min((np.count_nonzero(counts) + 1) // 2, max(points.person.max() // 15, 1), _RANK)
         own_shares = np.append(0.28, 0.15 * shares[1:])
         loadings = random.normal(0, 0.1, (len(shares), own.sum() + 1, rank))
         loadings[..., 0] = 0.55
