@@ -22,6 +22,8 @@ class Effects:
         self.terms: list[Term] = []
         self.variances: list[Floats] = []
         self._shapes: list[Floats] = []
+        self._precision: sparse.csr_array | None = None
+        self._informations: list[Floats] = []
         self._fold = fold
         self._used = (fold[:, None] != np.arange(-1, fold.max() + 1)).astype(np.float32)
         self._solution = np.zeros((0, self._used.shape[1]), np.float32)
@@ -42,7 +44,10 @@ class Effects:
         return self._by_row(self._solution)[np.arange(len(self._fold)), self._fold + 1]
 
     def improve(self, targets: Floats, precision: sparse.csr_array, n_rounds: int) -> None:
-        informations = [term.information(precision) for term in self.terms]
+        if precision is not self._precision:
+            self._precision, self._informations = precision, []
+        informations = self._informations
+        informations += [term.information(precision) for term in self.terms[len(informations) :]]
         for round_number in range(n_rounds):
             posteriors = [
                 _inverse(information + np.diag(1 / variance).astype(np.float32))
