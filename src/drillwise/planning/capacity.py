@@ -8,14 +8,11 @@ gets the doubtful variables, and its exact prices show whether any other was mis
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, linprog, milp
 
-from drillwise.forecasting.distribution import Floats, Indices
+from drillwise.forecasting.distribution import Floats, Indices, Mask
 from drillwise.planning.limits import Limits
-
-Flags = NDArray[np.bool_]
 
 SAMPLE = 300
 DOUBT = 2
@@ -34,7 +31,7 @@ class _Programme:
     owner: Indices
     n_trainees: int
 
-    def relaxed(self, among: Flags, room: Floats) -> tuple[Floats, Floats]:
+    def relaxed(self, among: Mask, room: Floats) -> tuple[Floats, Floats]:
         """The best shares of these variables, and the price of each limit."""
         if not among.any():
             return np.zeros(0), np.zeros(len(room))
@@ -67,7 +64,7 @@ def share_out(limits: Limits, owner: Indices, values: Floats) -> Indices:
     )
 
 
-def _solved(programme: _Programme) -> Flags:
+def _solved(programme: _Programme) -> Mask:
     taken, doubtful = _first_guess(programme)
     while True:
         room = programme.room - programme.uses @ taken
@@ -89,7 +86,7 @@ def _solved(programme: _Programme) -> Flags:
     return taken
 
 
-def _first_guess(programme: _Programme) -> tuple[Flags, Flags]:
+def _first_guess(programme: _Programme) -> tuple[Mask, Mask]:
     """The steps that seem surely taken, which fit every limit, and the doubtful ones."""
     n_trainees, owner = programme.n_trainees, programme.owner
     every = n_trainees // SAMPLE + 1

@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import bdtr
 
+from drillwise.forecasting.distribution import Mask
 from drillwise.records import Records
-
-Flags = NDArray[np.bool_]
 
 TRAITS = {"sex": 0.05, "category": 1e-3, "study_year": 1e-3, "enrolment_year": 1e-3, "unit": 1e-4}
 """Roster columns, each with the chance below which a gap is no accident of sampling."""
@@ -41,7 +40,7 @@ def usual_subjects(records: Records, subjects: pl.Series) -> pl.DataFrame:
     traits = [(own, clashes), *_roster_traits(records.trainees, takes)]
     n_rounds, miss_rate = _attendance(sittings, shape)
 
-    def open_to(people: slice) -> Flags:
+    def open_to(people: slice) -> Mask:
         return np.equal(sum(has[people] @ rules_out for has, rules_out in traits), 0)
 
     n_takers = takes.sum(axis=0)
