@@ -21,6 +21,9 @@ Sources = Annotated[
     list[Path], typer.Argument(metavar="FOLDER", help="A folder of spreadsheets, or single files.")
 ]
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder to write to.")]
+Yes = Annotated[
+    bool, typer.Option("--yes", help="Take the proposed answer to each question, for this run.")
+]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same answer.")]
 LanguageOption = Annotated[
     Language | None, typer.Option(help="By default, the language of the input.")
@@ -47,13 +50,18 @@ StandardOption = Annotated[
 
 @contextmanager
 def working_on(
-    sources: list[Path], language: Language | None, cluster: str | None, standard: str | None = None
+    sources: list[Path],
+    language: Language | None,
+    cluster: str | None,
+    standard: str | None = None,
+    *,
+    yes: bool = False,
 ) -> Iterator["Inputs"]:
     """Read the sources for a job, and show its progress and errors in their language."""
     from drillwise.jobs.standard import load_beside
 
     with exiting_on_bad_input(language), progress_bar():
-        inputs = load_beside(sources, standard)
+        inputs = load_beside(sources, standard, yes=yes)
     inputs = replace(inputs, language=language or inputs.language)
     with exiting_on_bad_input(inputs.language), progress_bar(), using_cluster(cluster):
         yield inputs

@@ -35,10 +35,10 @@ Table = Any
 Source = str | Path | Sequence[str | Path] | Table | Mapping[str, Table] | Records | Inputs
 
 
-def load(source: Source, settings: Settings | None = None) -> Inputs:
-    """Raises `OpenQuestions` where the files cannot be read without an answer."""
+def load(source: Source, settings: Settings | None = None, *, yes: bool = False) -> Inputs:
+    """Raises `OpenQuestions` where the files need an answer, unless `yes` takes the proposals."""
     inputs, reading = load_provisionally(source, settings)
-    if reading.questions:
+    if reading.questions and not yes:
         raise OpenQuestions([*reading.questions, *reading.records.questions], inputs.language)
     return inputs
 

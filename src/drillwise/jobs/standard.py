@@ -35,7 +35,11 @@ def with_standard(
 
 
 def load_beside(
-    source: Source, standard: str | Path | None, settings: Settings | None = None
+    source: Source,
+    standard: str | Path | None,
+    settings: Settings | None = None,
+    *,
+    yes: bool = False,
 ) -> Inputs:
     """`load`, leaving out the standard's file if it lies among the results."""
     first = source[0] if isinstance(source, list | tuple) and source else source
@@ -44,7 +48,7 @@ def load_beside(
         path = _find(standard, Path(), folder)
         chosen = path.stem if path in BUILT_IN.values() else str(path.resolve())
         settings = (settings or read_settings(folder)).model_copy(update={"standard": chosen})
-    return load(source, settings)
+    return load(source, settings, yes=yes)
 
 
 def load_standard(name_or_path: str | Path) -> Standard:

@@ -32,6 +32,8 @@ def build_records(
     subjects: pl.DataFrame | None = None,
     training: pl.DataFrame | None = None,
     *,
+    profiles: pl.DataFrame | None = None,
+    listings: pl.DataFrame | None = None,
     problems: Sequence[pl.DataFrame] = (),
     language: Language = "en",
 ) -> Records:
@@ -65,7 +67,11 @@ def build_records(
     results = results.with_columns(_set_aside=impossible).drop(
         "_pair", "_subject", "_day", "_retest"
     )
-    return Records(trainees, subjects, results, training, gathered(found + faults), language)
+    return Records(
+        *(trainees, subjects, results, training, gathered(found + faults), language),
+        profiles=by_subject_name(conform(profiles, tables.PROFILES), subjects),
+        listings=conform(listings, tables.LISTINGS),
+    )
 
 
 def by_subject_name(table: pl.DataFrame, subjects: pl.DataFrame) -> pl.DataFrame:

@@ -4,7 +4,7 @@ Every column listed here is always present, null where the input has nothing. An
 is an attribute, of type Float64 or String. drillwise's own bookkeeping starts with `_`.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 MEASURED = "measured"
 STATUSES = (MEASURED, "absent", "exempt", "unfinished", "pending")
+ROSTER_STATUSES = ("active", "suspended", "left", "graduated")
+DIAGNOSTIC = "diagnostic"
 DATE = pl.Datetime("us")
 
 SOURCE = pl.Schema({"_file": pl.String(), "_sheet": pl.String(), "_cell": pl.String()})
@@ -33,6 +35,36 @@ TRAINEES = pl.Schema(
         "weight_kg": pl.Float64(),
         "unit": pl.String(),
         "category": pl.String(),
+        "status": pl.String(),  # one of ROSTER_STATUSES
+        "joined": pl.Date(),
+        "left": pl.Date(),
+        "mos": pl.String(),
+        "_units": pl.List(pl.String()),  # where a table gives several, from the widest to `unit`
+    }
+)
+LISTINGS = pl.Schema(
+    {
+        "trainee": pl.String(),
+        "date": DATE,  # of the row, else of its table's title or name
+        "year": pl.Int32(),  # in the table's title or name
+        "is_roster": pl.Boolean(),
+        **{
+            name: TRAINEES[name]
+            for name in ("unit", "_units", "category", "age", "study_year", "status", "mos")
+        },
+        **SOURCE,
+    }
+)
+PROFILES = pl.Schema(
+    {
+        "trainee": pl.String(),
+        "subject": pl.String(),  # null where a sheet gives an alternate event for no one subject
+        "from": pl.Date(),
+        "until": pl.Date(),
+        "instead": pl.String(),
+        "_is_from_results": pl.Boolean(),  # an alternate event on a sheet of the day `from`
+        "_passed": pl.Boolean(),  # GO or NO-GO, typed in place of that event's result
+        **SOURCE,
     }
 )
 SUBJECTS = pl.Schema(
@@ -56,6 +88,7 @@ RESULTS = pl.Schema(
         "date": DATE,
         "round": pl.String(),  # never null
         "status": pl.String(),
+        "test_type": pl.String(),  # "record" or DIAGNOSTIC; null is a record
         "place": pl.String(),
         "examiner": pl.String(),
         "grade": pl.String(),
@@ -97,6 +130,9 @@ class Records:
     """Columns that the user has declared attributes, whatever their names suggest."""
     questions: tuple["Question", ...] = ()
     """Those that forecasting can do without, but grading and planning cannot."""
+    profiles: pl.DataFrame = field(default_factory=PROFILES.to_frame)
+    listings: pl.DataFrame = field(default_factory=LISTINGS.to_frame)
+    """What each table says of each person whom it names, on each day, in the files' order."""
 
     @property
     def usable(self) -> pl.DataFrame:
