@@ -27,6 +27,9 @@ class Options(Section):
     dropout: float | None = Field(default=None, ge=0, lt=1)
     residual: bool = True
     """False removes the residual links, as the paper's ablation does."""
+    conditions: bool = True
+    """Also learn from columns known only on the day, such as the examiner, for queries that give
+    them. Planning never does, and saves the time."""
 
     def design(self, usual: Design) -> Design:
         chosen = self.model_dump(include=set(vars(usual)) - {"kind"}, exclude_none=True)
