@@ -7,7 +7,7 @@ from web.serving import NATIONAL_ID, buttons_in, client_for, text_of
 
 import drillwise
 from drillwise.errors import InputError
-from drillwise.web.uploads import safe_name
+from drillwise.web.folder.uploads import safe_name
 from drillwise.web.workspace import Workspace
 
 SHEET = b"ID,Date,Knots\nA1,03/04/2026,12\nA2,03/04/2026,15\nA3,03/04/2026,oops\nA4,03/04/2026,9\n"

@@ -9,8 +9,8 @@ from fastapi.security import HTTPBearer
 from pydantic import BaseModel, Field
 
 from drillwise.web.rendering import NO_RESULTS, language_of, results_of, workspace_of
-from drillwise.web.results import Results
-from drillwise.web.runner import Status
+from drillwise.web.runs.results import Results
+from drillwise.web.runs.runner import Status
 
 Item = TypeVar("Item", bound=BaseModel)
 Chance = Annotated[float | None, Field(description="Of passing. Null without a pass mark.")]

@@ -10,8 +10,8 @@ from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from drillwise.language import _, later, speaking
+from drillwise.web.folder.uploads import MOST_UPLOAD_BYTES
 from drillwise.web.rendering import browser_language
-from drillwise.web.uploads import MOST_UPLOAD_BYTES
 
 MOST_FORM_BYTES = 2**20
 HEADERS = {

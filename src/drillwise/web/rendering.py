@@ -10,7 +10,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 
 from drillwise.errors import InputError
 from drillwise.language import Language, speaking
-from drillwise.web.results import Results
+from drillwise.web.runs.results import Results
 from drillwise.web.templating import environment
 from drillwise.web.workspace import Workspace
 

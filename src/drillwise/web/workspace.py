@@ -14,14 +14,14 @@ from drillwise.language import Language
 from drillwise.settings import SETTINGS_FILE, Settings, read_settings
 from drillwise.settings.reading import ReadingSettings
 from drillwise.sheets.finding import input_files
-from drillwise.web.fingerprint import fingerprint
+from drillwise.web.folder.fingerprint import fingerprint
+from drillwise.web.folder.review import Review, read, with_planning
+from drillwise.web.folder.settings_file import Changes, changing
 from drillwise.web.memo import Memo
-from drillwise.web.results import Results, load_results
-from drillwise.web.review import Review, read, with_planning
-from drillwise.web.runner import Runner
-from drillwise.web.settings_file import Changes, changing
-from drillwise.web.store import Store
-from drillwise.web.worker import Order
+from drillwise.web.runs.results import Results, load_results
+from drillwise.web.runs.runner import Runner
+from drillwise.web.runs.store import Store
+from drillwise.web.runs.worker import Order
 
 RESULTS = "drillwise-results"
 

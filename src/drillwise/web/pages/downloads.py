@@ -4,7 +4,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import FileResponse
 
 from drillwise.web.rendering import render, results_of
-from drillwise.web.results import ARCHIVE
+from drillwise.web.runs.results import ARCHIVE
 
 router = APIRouter()
 

@@ -17,9 +17,9 @@ from drillwise.settings.reading import Role
 from drillwise.sheets.notes import Notes
 from drillwise.sheets.privacy import hide
 from drillwise.sheets.understanding import TableReading
+from drillwise.web.folder.review import Review
+from drillwise.web.folder.uploads import MOST_UPLOAD_BYTES, add_file, is_companion, safe_name
 from drillwise.web.rendering import go_to, language_of, render, workspace_of
-from drillwise.web.review import Review
-from drillwise.web.uploads import MOST_UPLOAD_BYTES, add_file, is_companion, safe_name
 
 MOST_COLUMNS = 200
 

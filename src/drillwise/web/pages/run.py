@@ -5,8 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response
 
 from drillwise.language import Language
+from drillwise.web.folder.review import Review
 from drillwise.web.rendering import go_to, render, workspace_of
-from drillwise.web.review import Review
 
 router = APIRouter()
 

@@ -12,9 +12,9 @@ from drillwise.errors import InputError
 from drillwise.language import Language
 from drillwise.settings import Settings
 from drillwise.standards import BUILT_IN
+from drillwise.web.folder.settings_file import Changes, Key, leaves
 from drillwise.web.pages import run
 from drillwise.web.rendering import Fields, go_to, language_of, number_in, render, workspace_of
-from drillwise.web.settings_file import Changes, Key, leaves
 from drillwise.web.workspace import Workspace
 
 router = APIRouter()

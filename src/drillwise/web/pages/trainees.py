@@ -8,10 +8,10 @@ import polars as pl
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 from pydantic import BaseModel, Field
 
-from drillwise.web.directory import Group, Order
 from drillwise.web.pages import files
 from drillwise.web.rendering import render, results_of, workspace_of
-from drillwise.web.results import Results
+from drillwise.web.runs.directory import Group, Order
+from drillwise.web.runs.results import Results
 
 PER_PAGE = 50
 

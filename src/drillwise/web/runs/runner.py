@@ -12,8 +12,8 @@ from filelock import BaseFileLock, Timeout
 from pydantic import BaseModel, Field, ValidationError
 
 from drillwise.files import atomic_file
-from drillwise.web.store import Store
-from drillwise.web.worker import Order, in_each_language, work
+from drillwise.web.runs.store import Store
+from drillwise.web.runs.worker import Order, in_each_language, work
 
 TICK = 0.2
 """Seconds between looks at whether to cancel, and between saves of the status."""

@@ -16,8 +16,8 @@ from drillwise.language import Language, current_language, speaking
 from drillwise.planning.what_if import WhatIf
 from drillwise.reports import pages
 from drillwise.reports.briefing import FOLDER, Briefing, Row
-from drillwise.web.directory import Directory
-from drillwise.web.fingerprint import FINGERPRINT, Fingerprint
+from drillwise.web.folder.fingerprint import FINGERPRINT, Fingerprint
+from drillwise.web.runs.directory import Directory
 from drillwise.web.templating import environment
 
 ARCHIVE = "reports.zip"

@@ -19,7 +19,7 @@ from drillwise.progress import report_progress, watching
 from drillwise.records import OpenQuestions
 from drillwise.settings import read_settings
 from drillwise.sheets.finding import input_files
-from drillwise.web.fingerprint import FINGERPRINT, fingerprint
+from drillwise.web.folder.fingerprint import FINGERPRINT, fingerprint
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""The user's folder: what is added to it, changed in it and read from it."""

@@ -1,0 +1,1 @@
+"""Runs: doing them in the background, keeping them, and loading them for pages."""
