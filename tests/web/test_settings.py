@@ -13,8 +13,8 @@ from web.serving import IDS, SETTINGS, SWIM, buttons_in, client_for, text_of, wa
 
 import drillwise
 from drillwise.settings import read_settings
+from drillwise.settings.editing import edited, leaves
 from drillwise.standards import BUILT_IN
-from drillwise.web.folder.settings_file import edited, leaves
 
 STYLES = [
     "",

@@ -12,11 +12,11 @@ from drillwise.errors import InputError
 from drillwise.jobs.demo import INPUT
 from drillwise.language import Language
 from drillwise.settings import SETTINGS_FILE, Settings, read_settings
+from drillwise.settings.editing import Changes, changing
 from drillwise.settings.reading import ReadingSettings
-from drillwise.sheets.finding import input_files
+from drillwise.sheets import input_files
 from drillwise.web.folder.fingerprint import fingerprint
 from drillwise.web.folder.review import Review, read, with_planning
-from drillwise.web.folder.settings_file import Changes, changing
 from drillwise.web.memo import Memo
 from drillwise.web.runs.results import Results, load_results
 from drillwise.web.runs.runner import Runner

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from drillwise.settings import Settings
-from drillwise.sheets.finding import input_files
+from drillwise.sheets import input_files
 
 FINGERPRINT = ".fingerprint.json"
 

@@ -10,8 +10,7 @@ from typing import BinaryIO, Literal
 
 from drillwise.errors import InputError
 from drillwise.files import TABLE_SUFFIXES, atomic_file
-from drillwise.sheets.grids import MOST_WORKBOOK_BYTES
-from drillwise.sheets.privacy import hide
+from drillwise.sheets import MOST_WORKBOOK_BYTES, hide
 
 MOST_UPLOAD_BYTES = MOST_WORKBOOK_BYTES
 MOST_NAME_BYTES = 200

@@ -14,9 +14,7 @@ from drillwise.reports import read_back
 from drillwise.reports.csv_files import write_csv
 from drillwise.reports.overview import by_cause
 from drillwise.settings.reading import Role
-from drillwise.sheets.notes import Notes
-from drillwise.sheets.privacy import hide
-from drillwise.sheets.understanding import TableReading
+from drillwise.sheets import Notes, TableReading, hide
 from drillwise.web.folder.review import Review
 from drillwise.web.folder.uploads import MOST_UPLOAD_BYTES, add_file, is_companion, safe_name
 from drillwise.web.rendering import go_to, language_of, render, workspace_of

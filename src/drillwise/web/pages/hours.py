@@ -9,8 +9,8 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 from drillwise.errors import InputError
 from drillwise.planning.names import resolved
 from drillwise.settings import Settings
+from drillwise.settings.editing import Changes
 from drillwise.settings.planning import PlanningSettings, TraineeLimits
-from drillwise.web.folder.settings_file import Changes
 from drillwise.web.rendering import Fields, go_to, number_in, render, results_of, workspace_of
 from drillwise.web.runs.results import Results
 from drillwise.web.workspace import Workspace

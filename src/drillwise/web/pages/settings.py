@@ -11,8 +11,8 @@ from fastapi.responses import RedirectResponse
 from drillwise.errors import InputError
 from drillwise.language import Language
 from drillwise.settings import Settings
+from drillwise.settings.editing import Changes, Key, leaves
 from drillwise.standards import BUILT_IN
-from drillwise.web.folder.settings_file import Changes, Key, leaves
 from drillwise.web.pages import run
 from drillwise.web.rendering import Fields, go_to, language_of, number_in, render, workspace_of
 from drillwise.web.workspace import Workspace

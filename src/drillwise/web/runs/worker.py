@@ -18,7 +18,7 @@ from drillwise.language import Language, later, speaking
 from drillwise.progress import report_progress, watching
 from drillwise.records import OpenQuestions
 from drillwise.settings import read_settings
-from drillwise.sheets.finding import input_files
+from drillwise.sheets import input_files
 from drillwise.web.folder.fingerprint import FINGERPRINT, fingerprint
 
 

@@ -22,16 +22,40 @@ Changes = Mapping[Key, Any]
 @contextmanager
 def changing(folder: Path, changes: Changes) -> Iterator[Settings]:
     """Yield the settings as they would be, and write them if the block ends well."""
-    path = (folder / SETTINGS_FILE).resolve()
-    saved = path.read_bytes().decode("utf-8-sig") if path.exists() else ""
-    old = saved.replace("\r\n", "\n")
+    old = text_in(folder)
     new = edited(old, changes)
     yield validated(Settings, tomllib.loads(new), SETTINGS_FILE)
     if new != old:
-        with atomic_file(path) as draft:
-            draft.write_text(new, encoding="utf-8", newline="\r\n" if saved != old else "\n")
-            if path.exists():
-                shutil.copymode(path, draft)
+        write_text(folder, new)
+
+
+def text_in(folder: Path) -> str:
+    path = folder / SETTINGS_FILE
+    return path.read_bytes().decode("utf-8-sig").replace("\r\n", "\n") if path.exists() else ""
+
+
+def write_text(folder: Path, text: str) -> None:
+    """With the file's own line ends and permissions."""
+    path = (folder / SETTINGS_FILE).resolve()
+    newline = "\r\n" if path.exists() and b"\r\n" in path.read_bytes() else "\n"
+    with atomic_file(path) as draft:
+        draft.write_text(text, encoding="utf-8", newline=newline)
+        if path.exists():
+            shutil.copymode(path, draft)
+
+
+def value_at(values: Mapping[str, Any], key: Key) -> Any:
+    found: Any = values
+    for name in key:
+        found = found.get(name) if isinstance(found, Mapping) else None
+    return found
+
+
+def as_toml(value: Any) -> str:
+    """On one line."""
+    holder = tomlkit.array()
+    holder.append(value)
+    return holder.as_string()[1:-1]
 
 
 def edited(text: str, changes: Changes) -> str:
@@ -75,11 +99,7 @@ def _in_place(text: str, key: Key, value: Any) -> str:
 
 def _at_the_top(text: str, key: Key, value: Any) -> str:
     """Among dotted keys, where tomlkit would open a table that swallows the lines below."""
-    written = tomlkit.item(value)
-    if isinstance(value, Mapping):
-        written = tomlkit.inline_table()
-        written.update(value)
-    return f"{tomlkit.key(key).as_string()} = {written.as_string()}\n{_in_place(text, key, None)}"
+    return f"{tomlkit.key(key).as_string()} = {as_toml(value)}\n{_in_place(text, key, None)}"
 
 
 def _put(table: MutableMapping[str, Any], key: Key, value: Any) -> None:
