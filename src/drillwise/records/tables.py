@@ -48,10 +48,8 @@ LISTINGS = pl.Schema(
         "date": DATE,  # of the row, else of its table's title or name
         "year": pl.Int32(),  # in the table's title or name
         "is_roster": pl.Boolean(),
-        **{
-            name: TRAINEES[name]
-            for name in ("unit", "_units", "category", "age", "study_year", "status", "mos")
-        },
+        **{name: TRAINEES[name] for name in ("unit", "_units", "category", "status", "mos")},
+        **dict.fromkeys(("age", "study_year", "height_cm", "weight_kg"), pl.Float64()),
         **SOURCE,
     }
 )

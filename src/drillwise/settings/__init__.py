@@ -12,6 +12,7 @@ from drillwise.errors import InputError
 from drillwise.language import Language
 from drillwise.settings.planning import PlanningSettings
 from drillwise.settings.reading import ReadingSettings
+from drillwise.settings.roster import RosterSettings
 from drillwise.settings.section import Section
 
 SETTINGS_FILE = "drillwise.toml"
@@ -28,6 +29,7 @@ class Settings(ReadingSettings):
     """By default, the last test's day plus the usual gap between tests."""
     remedial_places: int | None = Field(default=None, ge=0)
     plan: PlanningSettings = Field(default_factory=PlanningSettings)
+    roster: RosterSettings = Field(default_factory=RosterSettings)
 
 
 def validated(section: type[AnySection], values: Mapping[str, Any], place: object) -> AnySection:
