@@ -10,6 +10,7 @@ from drillwise.cli.common import (
     Seed,
     Sources,
     StandardOption,
+    Yes,
     working_on,
 )
 from drillwise.language import _, speaking
@@ -27,11 +28,12 @@ def run(
     seed: Seed = 0,
     language: LanguageOption = None,
     cluster: Cluster = None,
+    yes: Yes = False,
 ) -> None:
     """Do the whole job: say who is likely to fail, plan hours, and write the reports."""
     from drillwise.jobs.run import run
 
-    with working_on(sources, language, cluster, standard) as inputs:
+    with working_on(sources, language, cluster, standard, yes=yes) as inputs:
         done = run(inputs, out, hours=hours, standard=standard, model=model, seed=seed)
     print_answer(done.briefing, out)
 

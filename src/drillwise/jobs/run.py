@@ -58,12 +58,13 @@ def run(
     seed: int = 0,
     simulated: bool = False,
     settings: Settings | None = None,
+    yes: bool = False,
 ) -> Run:
     """Grade, forecast and plan, and write every report into `out`.
 
     With `simulated`, each page says that its data is made up.
     """
-    inputs = load_beside(source, standard, settings)
+    inputs = load_beside(source, standard, settings, yes=yes)
     with speaking(inputs.language):
         if out is not None:
             refuse_unless_free(Path(out), inputs.paths, names=(REPORT, MODEL))
@@ -77,6 +78,6 @@ def run(
         )
         done = Run(briefing, planned, grades)
         if out is not None:
-            with output_folder(Path(out), inputs.paths) as folder:
+            with output_folder(Path(out), inputs.paths, job="run") as folder:
                 done.write(folder)
     return done
