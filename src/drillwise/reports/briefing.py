@@ -14,6 +14,8 @@ from drillwise.language import Language, later
 FOLDER = "briefing"
 LIKELY = 0.5
 """A trainee whose chance of passing is below this is likely to fail."""
+SET_ASIDE = later("set aside")
+"""The status of a result that cannot be right, and so was not used."""
 
 Row = dict[str, Any]
 

@@ -8,11 +8,12 @@ from drillwise.evaluation import findings, metrics
 from drillwise.forecasting.model import Model
 from drillwise.forecasting.shards import sample
 from drillwise.language import current_language, later
+from drillwise.ordering import naturally
 from drillwise.planning import Outlook, Plan
 from drillwise.progress import report_progress
 from drillwise.records import Records
 from drillwise.records.tables import MEASURED
-from drillwise.reports.briefing import LIKELY, Briefing
+from drillwise.reports.briefing import LIKELY, SET_ASIDE, Briefing
 from drillwise.standards import Grades, Standard
 
 SHEETS_A_FILE = 200
@@ -91,7 +92,8 @@ def _register(
     register = register.with_columns(
         pl.col("hours").fill_null(0), listed=(pl.col("rank") <= n_listed).fill_null(False)
     )
-    by_unit = register.sort(_naturally("unit"), "unit", nulls_last=True, maintain_order=True)
+    unit = pl.col("unit")
+    by_unit = register.sort(naturally(unit), unit, nulls_last=True, maintain_order=True)
     return by_unit.with_columns(page=_page())
 
 
@@ -101,12 +103,6 @@ def _usual_places(outlook: Outlook) -> int:
     if not outlook.has_standard:
         return ceil(len(chances) / 10)
     return max(1, round((1 - chances).sum()), int((chances < LIKELY).sum()))
-
-
-def _naturally(column: str) -> pl.Expr:
-    """Puts "Company 2" before "Company 10"."""
-    padded = pl.col(column).str.replace_all("[0-9]+", "00000000$0")
-    return padded.str.replace_all("0*([0-9]{8})", "$1").str.to_lowercase()
 
 
 def _page() -> pl.Expr:
@@ -166,7 +162,10 @@ def _subjects(
 
 
 def _history(records: Records) -> pl.DataFrame:
-    results = records.results.filter(~pl.col("_set_aside"))
+    results = records.results.with_columns(
+        status=pl.when("_set_aside").then(pl.lit(SET_ASIDE)).otherwise("status"),
+        score=pl.when(~pl.col("_set_aside")).then("score"),
+    )
     results = results.filter(pl.col("score").is_not_null() | (pl.col("status") != MEASURED))
     results = results.sort("_round_order", "date", maintain_order=True)
     from_the_end = pl.col("status").cum_count(reverse=True).over(_PAIR)

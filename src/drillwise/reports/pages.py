@@ -2,6 +2,7 @@
 
 import hashlib
 from base64 import b64encode
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -88,25 +89,36 @@ def context(briefing: Briefing) -> dict[str, Any]:
 def write_pages(briefing: Briefing, folder: Path) -> None:
     shared = context(briefing)
 
-    def write(template: str, name: str, **own: Any) -> None:
+    def write(name: str, page: str) -> None:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        page = environment().get_template(template).render(shared, **own)
         (folder / name).write_text(page, encoding="utf-8")
 
-    write("report.html", REPORT)
-    units = {row["unit"]: row for row in briefing.units.iter_rows(named=True)}
-    pages = briefing.register.group_by("unit").agg(pl.col("page").unique(maintain_order=True))
-    parts = dict(pages.iter_rows())
-    files = briefing.register.partition_by("page")
-    for done, people in enumerate(files):
-        report_progress(later("Writing the trainees' pages"), done, len(files))
-        unit, page = people.select("unit", "page").row(0)
-        own = {"unit": units[unit], "people": people.to_dicts(), "files": parts[unit], "page": page}
-        write("trainees.html", page, **own)
+    write(REPORT, environment().get_template("report.html").render(shared))
+    names = briefing.register["page"].unique(maintain_order=True)
+    for done, name in enumerate(names):
+        report_progress(later("Writing the trainees' pages"), done, len(names))
+        write(name, unit_page(briefing, shared, name))
+
+
+def unit_page(briefing: Briefing, shared: Mapping[str, Any], page: str) -> str:
+    """The file that the register calls `page`. `shared` is the briefing's `context`."""
+    people = briefing.register.filter(page=page)
+    in_unit = pl.col("unit").eq_missing(people["unit"][0])
+    return (
+        environment()
+        .get_template("trainees.html")
+        .render(
+            shared,
+            unit=briefing.units.row(by_predicate=in_unit, named=True),
+            people=people.to_dicts(),
+            files=briefing.register.filter(in_unit)["page"].unique(maintain_order=True).to_list(),
+            page=page,
+        )
+    )
 
 
 @cache
-def _embedded(name: str) -> tuple[str, str]:
-    """A static file's text, and the hash by which a content security policy allows it."""
-    text = (STATIC / name).read_text(encoding="utf-8")
+def _embedded(*names: str) -> tuple[str, str]:
+    """Static files' text, and the hash by which a content security policy allows it."""
+    text = "".join((STATIC / name).read_text(encoding="utf-8") for name in names)
     return text, "sha256-" + b64encode(hashlib.sha256(text.encode()).digest()).decode()

@@ -5,13 +5,27 @@ const MOST = 50;
 let people;
 
 const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+const spaced = (text) => ` ${folded(text).replace(/0*([0-9]+)/g, " $1 ")} `.replace(/[^\p{L}\p{N}]+/gu, " ");
+
+// As in searching.py: the phrase, or else all its words, or else part of an id.
+function matching(query) {
+  const words = spaced(query).match(/[^ ]+/g) ?? [];
+  const has = (key, phrase) => key.includes(phrase.replace(/^(?=[0-9])|(?<=[0-9])$/g, " "));
+  const tests = [
+    ({ key }) => has(key, words.join(" ")),
+    ({ key }) => words.every((word) => has(key, word)),
+    ({ id }) => folded(id).includes(folded(query)),
+  ];
+  const found = tests.slice(words.length ? 0 : -1).map((test) => people.filter(test));
+  return found.find((some) => some.length) ?? [];
+}
 
 function everyone() {
   const { texts, people } = JSON.parse(panel.querySelector("script").textContent);
   return people
     .map(([id, name, rank, ...places]) => {
       const [unit, subject, page, chance, ...plan] = places.map((place) => texts[place]);
-      const key = folded(`${id} ${name} ${unit}`);
+      const key = [id, name, unit].map(spaced).join("|");
       return { id, name, rank, unit, subject, page, chance, plan, key };
     })
     .sort((a, b) => (a.rank ?? people.length) - (b.rank ?? people.length));
@@ -36,14 +50,11 @@ function row({ id, name, rank, unit, subject, page, chance, plan }) {
 }
 
 box.addEventListener("input", () => {
-  const phrase = folded(box.value).trim();
-  panel.hidden = !phrase;
-  if (!phrase) return;
+  const query = box.value.trim();
+  panel.hidden = !query;
+  if (!query) return;
   people ??= everyone();
-  const words = phrase.split(/\s+/);
-  // The phrase comes first, or "Company 03" would also find T0311 of Company 12.
-  let found = people.filter(({ key }) => key.includes(phrase));
-  if (!found.length) found = people.filter(({ key }) => words.every((word) => key.includes(word)));
+  const found = matching(query);
   const status = panel.querySelector("[role=status]");
   const message = status.dataset[found.length > MOST ? "many" : found.length ? "some" : "none"];
   status.textContent = message.replace("{n}", found.length.toLocaleString("en"));
