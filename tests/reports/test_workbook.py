@@ -9,7 +9,7 @@ from reports.awkward import NAMES
 
 from drillwise.jobs.inputs import load
 from drillwise.language import _, speaking
-from drillwise.reports import workbook
+from drillwise.reports import spreadsheet, workbook
 from drillwise.reports.exports import tables_of
 
 
@@ -50,7 +50,7 @@ def test_times_and_dates_are_real_and_text_stays_text(done, book):
 
 
 def test_a_long_table_goes_on_in_another_sheet(done, tmp_path, monkeypatch):
-    monkeypatch.setattr(workbook, "MOST_ROWS", 40)
+    monkeypatch.setattr(spreadsheet, "MOST_ROWS", 40)
     book = written(done.briefing, tmp_path / "book.xlsx")
     assert [book[name].max_row for name in ("Register", "Register 2")] == [41, 9]
 

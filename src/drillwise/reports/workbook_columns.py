@@ -1,6 +1,7 @@
 """The workbook's sheets, and each column's header and number format."""
 
 from drillwise.language import later
+from drillwise.reports.spreadsheet import COUNT, DAY, FIGURE, SHARE, TEXT
 
 SHEETS = {
     "risk": later("Risk list"),
@@ -12,13 +13,16 @@ SHEETS = {
     "declines": later("Fallen back"),
     "unserved": later("Short of hours"),
 }
-TEXT, COUNT, FIGURE, SHARE, SCORE, CHANGE = "@", "#,##0", "#,##0.0", "0%", "score", "change"
+SCORE, CHANGE = "score", "change"
+"""Formats that depend on the row's subject."""
+IN_ENGLISH = frozenset({"gain_is"})
+"""Columns of messages, to be translated."""
 COLUMNS = {
     "trainee": (later("ID"), TEXT),
     "name": (later("Name"), TEXT),
     "unit": (later("Unit"), TEXT),
     "subject": (later("Subject"), TEXT),
-    "date": (later("Date"), "yyyy-mm-dd"),
+    "date": (later("Date"), DAY),
     "hours": (later("Weekly hours"), FIGURE),
     "rank": (later("Rank by risk"), COUNT),
     "listed": (later("On the risk list"), COUNT),
