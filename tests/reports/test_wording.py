@@ -72,9 +72,9 @@ def test_dates_and_lists_follow_the_language():
 
 
 def test_better_is_up_and_to_the_right_where_lower_is_better():
-    trend = charts.trend([790, 740], forecast())
-    slow, quick = (int(point.split(",")[1]) for point in trend.points.split())
-    assert quick < trend.line < trend.predicted < slow
+    points, _, predicted, _, line = charts.trends(pl.DataFrame([forecast(past=[790.0, 740.0])]))
+    slow, quick = (int(point.split(",")[1]) for point in points[0].split())
+    assert quick < line[0] < predicted[0] < slow
     reach = charts.reach(forecast())
     assert reach.start < reach.dot < 50 < reach.end
     fall = charts.fall(forecast(score=830), higher_is_better=False)

@@ -1,22 +1,13 @@
 """Where the marks of the small charts go. `templates/charts.html` draws them."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
+
+import polars as pl
 
 from drillwise.reports.wording import Forecast
 
 HEIGHT, MARGIN = 40, 4
 LAST_RESULT, WIDEST_STEP = 108, 30
-
-
-class Trend(NamedTuple):
-    """Past results and the forecast, in whole units of a 150 by 40 box. Better is up."""
-
-    points: str
-    low: int
-    predicted: int
-    high: int
-    line: int
 
 
 class Reach(NamedTuple):
@@ -31,15 +22,39 @@ def line_of(row: Forecast) -> float:
     return row["similar"] if row["pass_mark"] is None else row["pass_mark"]
 
 
-def trend(past: Sequence[float], row: Forecast) -> Trend:
-    values = [row["low"], row["predicted"], row["high"], line_of(row), *past]
-    low, predicted, high, line, *heights = _placed(
-        values, HEIGHT - MARGIN, MARGIN, row["higher_is_better"]
+def trends(forecasts: pl.DataFrame) -> list[pl.Series]:
+    """Each row's `past` results and forecast, in whole units of a 150 by 40 box. Better is up.
+
+    They are the results' `points`, and the heights y_low, y_predicted, y_high and y_line.
+    """
+    past, marks = pl.col("past"), ("low", "predicted", "high", "line")
+    rows = forecasts.with_columns(line=pl.coalesce("pass_mark", "similar")).select(
+        *marks,
+        "past",
+        "higher_is_better",
+        row=pl.int_range(pl.len()),
+        least=pl.min_horizontal(*marks, past.list.min()),
+        most=pl.max_horizontal(*marks, past.list.max()),
+        n=past.list.len().cast(pl.Int64).fill_null(0),
     )
-    step = min(WIDEST_STEP, (LAST_RESULT - MARGIN) // max(len(past) - 1, 1))
-    first = LAST_RESULT - step * (len(past) - 1)
-    points = " ".join([f"{first + step * n},{height}" for n, height in enumerate(heights)])
-    return Trend(points, low, predicted, high, line)
+
+    def height(name: str) -> pl.Expr:
+        share = ((pl.col(name) - pl.col("least")) / (pl.col("most") - pl.col("least"))).fill_nan(
+            0.5
+        )
+        down = pl.when("higher_is_better").then(1 - share).otherwise(share)
+        return (MARGIN + (HEIGHT - 2 * MARGIN) * down).round().cast(pl.Int32)
+
+    step = ((LAST_RESULT - MARGIN) // (pl.col("n") - 1).clip(1)).clip(upper_bound=WIDEST_STEP)
+    results = rows.filter(pl.col("n") > 0).with_columns(
+        later=pl.int_ranges(pl.col("n") - 1, -1, -1)
+    )
+    points = results.explode("past", "later").select(
+        "row", points=pl.format("{},{}", LAST_RESULT - step * pl.col("later"), height("past"))
+    )
+    joined = points.group_by("row").agg("points").with_columns(pl.col("points").list.join(" "))
+    placed = rows.join(joined, on="row", how="left", maintain_order="left")
+    return placed.select("points", **{f"y_{name}": height(name) for name in marks}).get_columns()
 
 
 def reach(row: Forecast) -> Reach:

@@ -1,34 +1,28 @@
 """What one trainee's sheet holds: their own results, forecasts and plan, and nobody else's."""
 
-from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import polars as pl
+from markupsafe import Markup
 
 from drillwise.language import _
 from drillwise.reports import charts
-from drillwise.reports.briefing import Briefing, Row
+from drillwise.reports.briefing import LIKELY, Briefing, Row
+from drillwise.reports.stamping import stamped, worded
 from drillwise.reports.wording import Scores, chance, day
 
 LINES_A_PAGE = 16
 RESULTS_A_LINE = 4
 OTHERS_A_PAGE = 12
+_PAIR = ["trainee", "subject"]
+_WEAKNESS = [pl.col("p_pass").fill_null(1), pl.col("standing")]
 
 
 class Line(NamedTuple):
-    """One subject, as text."""
-
     subject: str
-    unit: str
-    past: str
-    latest: str
-    trend: charts.Trend
-    forecast: str
-    span: str
-    has_mark: bool
-    line: str
-    distance: str
-    chance: str
-    behind: bool
+    html: str
 
 
 @dataclass(frozen=True)
@@ -36,63 +30,108 @@ class Handout:
     person: Row
     """Their row of the register."""
     plan: list[Row]
-    """Their forecasts that have hours, most hours first."""
+    """subject, hours and group, most hours first."""
     lines: list[Line]
+    """Weakest first."""
+    has_marks: bool
     n_left_out: int
     others: list[str]
     """Latest results in subjects that are not in the next test."""
 
+    @property
+    def table_rows(self) -> Markup:
+        return Markup("".join([line.html for line in self.lines]))
 
-def handout(
-    briefing: Briefing, scores: Scores, trainee: str, most: int | None = LINES_A_PAGE
-) -> Handout:
-    """Of more than `most` subjects, those with hours and then the weakest are kept."""
-    (person,) = briefing.rows_of(trainee, "register")
-    rows = briefing.rows_of(trainee, "forecasts")
-    history = defaultdict(list)
-    for result in briefing.rows_of(trainee, "history"):
-        history[result["subject"]].append(result)
-    by_need = sorted(rows, key=_need)
-    kept = sorted(by_need[:most], key=_weakness)
-    coming = {row["subject"] for row in rows}
-    others = [own[-1] for subject, own in history.items() if subject not in coming]
-    return Handout(
-        person,
-        [row for row in by_need if row["hours"]],
-        [_line(scores, row, history[row["subject"]]) for row in kept],
-        len(rows) - len(kept),
-        [
-            _("{subject}: {score}", subject=result["subject"], score=_result(scores, result))
-            for result in others[-OTHERS_A_PAGE:]
-        ],
+
+def handouts(
+    briefing: Briefing,
+    scores: Scores,
+    people: pl.DataFrame,
+    draw_line: Callable[[dict[str, Any]], str],
+    most: int | None = LINES_A_PAGE,
+) -> dict[str, Handout]:
+    """For rows of the register. Of more than `most` subjects, those with hours and then the
+    weakest are kept."""
+    is_theirs = pl.col("trainee").is_in(people["trainee"].implode())
+    by_need = briefing.forecasts.filter(is_theirs).sort(
+        -pl.col("hours"), *_WEAKNESS, maintain_order=True
+    )
+    history = briefing.history.filter(is_theirs)
+    history = history.with_columns(text=_results(scores, history))
+    kept = by_need.filter(pl.int_range(pl.len()).over("trainee") < (most or by_need.height))
+    lines = _lines(scores, kept.sort(_WEAKNESS, maintain_order=True), history)
+    drawn = lines.select("trainee", "subject", "has_marks", html=stamped(draw_line, lines))
+    by_trainee = drawn.group_by("trainee").agg("subject", "html", pl.col("has_marks").first())
+    own_lines = by_trainee.rows_by_key("trainee", unique=True)
+    planned = by_need.filter(pl.col("hours") > 0).select("trainee", "subject", "hours", "group")
+    plans = planned.rows_by_key("trainee", named=True)
+    n_subjects = dict(by_need.group_by("trainee").len().iter_rows())
+    others = _others(history.join(by_need, on=_PAIR, how="anti", maintain_order="left"))
+
+    def handout(person: Row) -> Handout:
+        trainee = person["trainee"]
+        subjects, rows, has_marks = own_lines.get(trainee, ([], [], False))
+        return Handout(
+            person,
+            plans.get(trainee, []),
+            list(map(Line, subjects, rows)),
+            has_marks,
+            n_subjects.get(trainee, 0) - len(rows),
+            others.get(trainee, []),
+        )
+
+    return {person["trainee"]: handout(person) for person in people.iter_rows(named=True)}
+
+
+def _results(scores: Scores, history: pl.DataFrame) -> pl.Series:
+    def word(score: float | None, subject: str, status: str) -> str:
+        return scores.score(score, subject) or _(status)
+
+    return worded(history, word, "score", "subject", "status")
+
+
+def _others(history: pl.DataFrame) -> dict[str, list[str]]:
+    def word(subject: str, text: str) -> str:
+        return _("{subject}: {score}", subject=subject, score=text)
+
+    latest = history.group_by(_PAIR, maintain_order=True).last()
+    latest = latest.with_columns(text=worded(latest, word, "subject", "text"))
+    return dict(latest.group_by("trainee").agg(pl.col("text").tail(OTHERS_A_PAGE)).iter_rows())
+
+
+def _lines(scores: Scores, forecasts: pl.DataFrame, history: pl.DataFrame) -> pl.DataFrame:
+    """What the macro `line` of sheet_line.html prints."""
+    past = history.group_by(_PAIR).agg(
+        pl.col("text").tail(RESULTS_A_LINE),
+        latest=pl.col("date").last(),
+        past=pl.col("score").drop_nulls(),
+    )
+    rows = forecasts.join(past, on=_PAIR, how="left", maintain_order="left")
+    shown = scores.as_shown(rows, "predicted", "low", "high", "similar")
+    standing = ("subject", "predicted", "pass_mark", "similar", "higher_is_better")
+    has_mark = pl.col("pass_mark").is_not_null()
+    # Similar trainees are shown only where there is no mark, which leaves fewer lines to word.
+    shown = shown.with_columns(
+        similar=pl.when(~has_mark).then("similar"), line=pl.coalesce("pass_mark", "similar")
     )
 
+    def distance(*values: Any) -> str:
+        return scores.distance(dict(zip(standing, values, strict=True)))
 
-def _weakness(row: Row) -> tuple[float, float]:
-    return 1 if row["p_pass"] is None else row["p_pass"], row["standing"]
-
-
-def _need(row: Row) -> tuple[float, ...]:
-    return -row["hours"], *_weakness(row)
-
-
-def _result(scores: Scores, result: Row) -> str:
-    return scores.score(result["score"], result["subject"]) or _(result["status"])
-
-
-def _line(scores: Scores, row: Row, results: list[Row]) -> Line:
-    subject, mark = row["subject"], row["pass_mark"]
-    return Line(
-        subject=subject,
-        unit=scores.unit(subject),
-        past=" · ".join([_result(scores, result) for result in results[-RESULTS_A_LINE:]]),
-        latest=day(results[-1]["date"]) if results else "",
-        trend=charts.trend([it["score"] for it in results if it["score"] is not None], row),
-        forecast=scores.about(row["predicted"], subject),
-        span=scores.span(row["low"], row["high"], subject),
-        has_mark=mark is not None,
-        line=scores.about(row["similar"], subject) if mark is None else scores.score(mark, subject),
-        distance=scores.distance(row),
-        chance=chance(row["p_pass"]),
-        behind=mark is not None and scores.lead(row) < 0,
+    return shown.select(
+        *_PAIR,
+        *charts.trends(rows),
+        unit=worded(shown, scores.unit, "subject"),
+        past=pl.col("text").list.join(" · "),
+        latest=worded(shown, day, "latest"),
+        forecast=worded(shown, scores.score, "predicted", "subject"),
+        span=worded(shown, scores.span, "low", "high", "subject"),
+        line=worded(shown, scores.score, "line", "subject"),
+        distance=worded(shown, distance, *standing),
+        chance=pl.Series(map(chance, shown["p_pass"]), dtype=pl.String),
+        is_tested=pl.col("text").is_not_null(),
+        is_dated=pl.col("latest").is_not_null(),
+        has_mark=has_mark,
+        has_marks=has_mark.any().over("trainee"),
+        is_unlikely=(pl.col("p_pass") < LIKELY).fill_null(False),
     )

@@ -16,12 +16,14 @@ from drillwise.planning.plan import RAISE_THE_LIMIT, limit_note
 from drillwise.progress import report_progress
 from drillwise.reports import answer, charts, wording
 from drillwise.reports.briefing import Briefing
-from drillwise.reports.handouts import handout
+from drillwise.reports.handouts import LINES_A_PAGE, Handout, handouts
 from drillwise.reports.overview import Overview, by_cause
 
 TEMPLATES = Path(__file__).with_name("templates")
 STATIC = Path(__file__).with_name("static")
 REPORT = "report.html"
+FILES_AT_ONCE = 50
+"""Sheets are quickest to make many at a time, and this bounds the memory for it."""
 SECTIONS = {
     "risk": later("Risk list"),
     "plan": later("Plans"),
@@ -68,6 +70,12 @@ def context(briefing: Briefing) -> dict[str, Any]:
     `settings_url`, advice links there in place of naming an option or drillwise.toml.
     """
     scores = wording.Scores(briefing.subjects)
+    draw_line = environment().get_template("sheet_line.html").module.line  # type: ignore[attr-defined]
+
+    def handout(trainee: str, most: int | None = LINES_A_PAGE) -> Handout:
+        person = briefing.register.filter(trainee=trainee)
+        return handouts(briefing, scores, person, draw_line, most)[trainee]
+
     return {
         "briefing": briefing,
         "overview": Overview(briefing),
@@ -79,7 +87,8 @@ def context(briefing: Briefing) -> dict[str, Any]:
         "limit_note": limit_note(briefing.register),
         "raise_the_limit": _(RAISE_THE_LIMIT),
         "basis": answer.basis_of_gains(briefing),
-        "handout": lambda trainee, **limit: handout(briefing, scores, trainee, **limit),
+        "handout": handout,
+        "handouts": lambda people: handouts(briefing, scores, people, draw_line),
         "trainee_url": lambda row: f"{quote(row['page'])}#t-{quote(row['trainee'], safe='')}",
         "unit_url": lambda row: quote(row["page"]),
         "settings_url": None,
@@ -94,13 +103,21 @@ def write_pages(briefing: Briefing, folder: Path) -> None:
         (folder / name).write_text(page, encoding="utf-8")
 
     write(REPORT, environment().get_template("report.html").render(shared))
-    names = briefing.register["page"].unique(maintain_order=True)
-    for done, name in enumerate(names):
-        report_progress(later("Writing the trainees' pages"), done, len(names))
-        write(name, unit_page(briefing, shared, name))
+    names = briefing.register["page"].unique(maintain_order=True).to_list()
+    for start in range(0, len(names), FILES_AT_ONCE):
+        report_progress(later("Writing the trainees' pages"), start, len(names))
+        some = names[start : start + FILES_AT_ONCE]
+        sheets = shared["handouts"](briefing.register.filter(pl.col("page").is_in(some)))
+        for name in some:
+            write(name, unit_page(briefing, shared, name, sheets))
 
 
-def unit_page(briefing: Briefing, shared: Mapping[str, Any], page: str) -> str:
+def unit_page(
+    briefing: Briefing,
+    shared: Mapping[str, Any],
+    page: str,
+    sheets: Mapping[str, Handout] | None = None,
+) -> str:
     """The file that the register calls `page`. `shared` is the briefing's `context`."""
     people = briefing.register.filter(page=page)
     in_unit = pl.col("unit").eq_missing(people["unit"][0])
@@ -113,6 +130,7 @@ def unit_page(briefing: Briefing, shared: Mapping[str, Any], page: str) -> str:
             people=people.to_dicts(),
             files=briefing.register.filter(in_unit)["page"].unique(maintain_order=True).to_list(),
             page=page,
+            sheets=sheets or shared["handouts"](people),
         )
     )
 

@@ -83,6 +83,12 @@ class Scores:
         # A mean of many counts deserves a decimal; one of times on the clock does not.
         return round(value, about["decimals"] or finer * (not about["clock"]))
 
+    def as_shown(self, table: pl.DataFrame, *columns: str) -> pl.DataFrame:
+        """The table, which has a subject, with each of these estimates `rounded`."""
+        steps = {name: 10.0 ** about["decimals"] for name, about in self.subjects.items()}
+        per_unit = pl.col("subject").replace_strict(steps, return_dtype=pl.Float64)
+        return table.with_columns((pl.col(columns) * per_unit).round() / per_unit)
+
     def about(self, value: float | None, subject: str, finer: int = 0) -> str:
         """An estimate, no finer than results are recorded or differ."""
         return "" if value is None else self.score(self.rounded(value, subject, finer), subject)
