@@ -1,22 +1,30 @@
 """The whole job: from a folder of spreadsheets to reports."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import copy_context
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
+
+from threadpoolctl import threadpool_limits
 
 from drillwise.files import output_folder, refuse_unless_free
 from drillwise.forecasting import model_file
 from drillwise.forecasting.model import Model
+from drillwise.forecasting.options import Options
 from drillwise.jobs.inputs import Source
 from drillwise.jobs.plan import Planned, plan
-from drillwise.jobs.standard import load_beside
+from drillwise.jobs.standard import load_beside, with_standard
 from drillwise.language import later, speaking
-from drillwise.progress import report_progress
+from drillwise.progress import report_progress, watching
 from drillwise.reports.briefing import FOLDER, Briefing
 from drillwise.reports.exports import tables_of, write_tables
-from drillwise.reports.gathering import gather
+from drillwise.reports.gathering import gather, look_back
 from drillwise.reports.pages import REPORT, write_pages
 from drillwise.reports.workbook import WORKBOOK, write_workbook
-from drillwise.settings import Settings
+from drillwise.settings import Settings, validated
 from drillwise.standards import Grades, grade
 
 MODEL = "model.safetensors"
@@ -64,20 +72,42 @@ def run(
 
     With `simulated`, each page says that its data is made up.
     """
-    inputs = load_beside(source, standard, settings, yes=yes)
-    with speaking(inputs.language):
+    inputs, rules = with_standard(load_beside(source, standard, settings, yes=yes), standard)
+    records = inputs.records
+    with speaking(inputs.language), _second_core() as meanwhile:
         if out is not None:
             refuse_unless_free(Path(out), inputs.paths, names=(REPORT, MODEL))
-        planned = plan(inputs, hours=hours, model=model, standard=standard, seed=seed)
-        records, rules = planned.inputs.records, planned.standard
+        if isinstance(model, str | Path):
+            model = model_file.load(Path(model))
+        options = model.options if model else validated(Options, {"seed": seed}, "--seed")
         grades = grade(records, rules) if rules else None
+        findings = meanwhile(look_back, records, grades, options)
+        planned = plan(inputs, hours=hours, model=model, standard=standard, seed=seed)
         briefing = gather(
             *(records, rules, grades, planned.model, planned.outlook, planned.plan),
             places=inputs.settings.remedial_places,
-            simulated=simulated,
         )
+        report_progress(later("Trying the forecast on the last test"))
+        briefing = replace(briefing, simulated=simulated, **findings.result()._asdict())
         done = Run(briefing, planned, grades)
         if out is not None:
             with output_folder(Path(out), inputs.paths, job="run") as folder:
                 done.write(folder)
     return done
+
+
+@contextmanager
+def _second_core() -> Iterator[Callable[..., Future[Any]]]:
+    """Yields a function that starts work on another thread, which reports no progress."""
+
+    def start(work: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        with watching(None):
+            return thread.submit(copy_context().run, work, *arguments)
+
+    # The limit is the whole process's, so two threads that each set and lift it would race.
+    with threadpool_limits(1, "blas"):
+        thread = ThreadPoolExecutor(1)
+        try:
+            yield start
+        finally:
+            thread.shutdown(cancel_futures=True)

@@ -2,7 +2,7 @@
 
 import datetime
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -19,8 +19,12 @@ SET_ASIDE = later("set aside")
 
 Row = dict[str, Any]
 
+_UNKNOWN = pl.lit(None, pl.Float64)
+_SINCE_FIRST_RELEASE: dict[str, dict[str, pl.Expr]] = {"register": {"standing": _UNKNOWN}}
+"""Columns that an older briefing lacks, with what stands in for them."""
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, kw_only=True)
 class Briefing:
     """Scores are in each subject's unit, and hours are weekly. What is unknown is null.
 
@@ -30,8 +34,8 @@ class Briefing:
 
     language: Language
     """The one that the run wrote in."""
-    simulated: bool
-    standard: str | None
+    simulated: bool = False
+    standard: str | None = None
     last_test: datetime.date | None
     next_test: datetime.date | None
     n_results: int
@@ -39,12 +43,12 @@ class Briefing:
     """Remedial places, if the user has set them."""
     n_partly_judged: int
     """Trainees whose chance leaves out something that the standard asks for."""
-    n_compared: int
-    n_by_chance: float
+    n_compared: int = 0
+    n_by_chance: float = 0
     """Trainees who were checked for a decline, and how many would be flagged by chance alone."""
-    track_split: str | None
+    track_split: str | None = None
     """What `track` held out: "next" for the last test, "random", or None for too few results."""
-    track_sampled: bool
+    track_sampled: bool = False
 
     subjects: pl.DataFrame
     """subject, type, unit, better, _scale: as in the records
@@ -68,7 +72,7 @@ class Briefing:
     """
     forecasts: pl.DataFrame
     """`Outlook.rows` with the other columns of `Plan.rows`, in the register's order."""
-    history: pl.DataFrame
+    history: pl.DataFrame = field(default_factory=pl.DataFrame)
     """trainee, subject, date, round, status, score: the latest few of each pair, oldest first."""
     units: pl.DataFrame
     """unit, trainees, judged (those with a chance of passing), likely_to_fail, expected_failures,
@@ -77,15 +81,15 @@ class Briefing:
     capacities: pl.DataFrame
     unserved: pl.DataFrame
     """These three are as in `Plan`."""
-    unit_subjects: pl.DataFrame
-    all_units: pl.DataFrame
+    unit_subjects: pl.DataFrame = field(default_factory=pl.DataFrame)
+    all_units: pl.DataFrame = field(default_factory=pl.DataFrame)
     """`findings.units_by_subject`: for each unit, and for all together."""
-    declines: pl.DataFrame
-    examiners: pl.DataFrame
+    declines: pl.DataFrame = field(default_factory=pl.DataFrame)
+    examiners: pl.DataFrame = field(default_factory=pl.DataFrame)
     """As in `findings`."""
-    track: pl.DataFrame
+    track: pl.DataFrame = field(default_factory=pl.DataFrame)
     """`metrics.by_subject` of the forecast's record, after a row for all subjects."""
-    problems: pl.DataFrame
+    problems: pl.DataFrame = field(default_factory=pl.DataFrame)
 
     @property
     def has_standard(self) -> bool:
@@ -107,10 +111,13 @@ class Briefing:
 
     @cached_property
     def risk_list(self) -> pl.DataFrame:
-        """The listed rows of the register by rank, each with its `subject`'s forecast."""
+        """The listed rows of the register by rank, each with its `subject`'s forecast.
+
+        Where both have a column, such as p_pass, the forecast's is subject_p_pass.
+        """
         listed = self.register.filter("listed").sort("rank")
-        own = {name: f"subject_{name}" for name in ("p_pass", "p_pass_after", "hours")}
-        forecasts = self.forecasts.rename(own)
+        shared = {*listed.columns} & {*self.forecasts.columns} - {"trainee", "subject"}
+        forecasts = self.forecasts.rename({name: f"subject_{name}" for name in shared})
         return listed.join(forecasts, on=["trainee", "subject"], maintain_order="left")
 
     def rows_of(self, trainee: str, table: str) -> list[Row]:
@@ -145,8 +152,10 @@ class Briefing:
         facts = json.loads((folder / "facts.json").read_text(encoding="utf-8"))
         for name in ("last_test", "next_test"):
             facts[name] = facts[name] and datetime.date.fromisoformat(facts[name])
-        tables = {
-            name: pl.read_parquet(folder / f"{name}.parquet", glob=False)
-            for name in cls.__dataclass_fields__.keys() - facts.keys()
-        }
+        files = (folder / f"{name}.parquet" for name in cls.__dataclass_fields__)
+        tables = {path.stem: pl.read_parquet(path, glob=False) for path in files if path.exists()}
+        for name, columns in _SINCE_FIRST_RELEASE.items():
+            tables[name] = tables[name].with_columns(
+                value.alias(it) for it, value in columns.items() if it not in tables[name]
+            )
         return cls(**(facts | tables))

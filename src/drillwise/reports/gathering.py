@@ -1,11 +1,14 @@
 """A briefing, from the records and what the jobs made of them."""
 
+from dataclasses import replace
 from math import ceil
+from typing import NamedTuple
 
 import polars as pl
 
 from drillwise.evaluation import findings, metrics
 from drillwise.forecasting.model import Model
+from drillwise.forecasting.options import Options
 from drillwise.forecasting.shards import sample
 from drillwise.language import current_language, later
 from drillwise.ordering import naturally
@@ -14,6 +17,8 @@ from drillwise.progress import report_progress
 from drillwise.records import Records
 from drillwise.records.tables import MEASURED
 from drillwise.reports.briefing import LIKELY, SET_ASIDE, Briefing
+from drillwise.reports.exports import tables_of_plan
+from drillwise.reports.wording import precision_of
 from drillwise.standards import Grades, Standard
 
 SHEETS_A_FILE = 200
@@ -24,6 +29,30 @@ MOST_FOR_TRACK = 60_000
 _PAIR = ["trainee", "subject"]
 
 
+class Findings(NamedTuple):
+    """What the records show without the forecast. Each is a field of the briefing."""
+
+    track_split: str | None
+    track_sampled: bool
+    track: pl.DataFrame
+    unit_subjects: pl.DataFrame
+    all_units: pl.DataFrame
+    examiners: pl.DataFrame
+
+
+def look_back(records: Records, grades: Grades | None, options: Options) -> Findings:
+    tried = sample(records, options.seed, MOST_FOR_TRACK)
+    track = findings.track_record(tried, options)
+    return Findings(
+        track_split=track.split if track else None,
+        track_sampled=tried is not records,
+        track=pl.concat([metrics.overall(track.rows), track.subjects]) if track else pl.DataFrame(),
+        unit_subjects=findings.units_by_subject(records, grades),
+        all_units=findings.units_by_subject(records, grades, together=True),
+        examiners=findings.examiners(records),
+    )
+
+
 def gather(
     records: Records,
     standard: Standard | None,
@@ -31,47 +60,54 @@ def gather(
     model: Model,
     outlook: Outlook,
     plan: Plan,
-    *,
     places: int | None = None,
-    simulated: bool = False,
 ) -> Briefing:
-    report_progress(later("Trying the forecast on the last test"))
-    tried = sample(records, model.options.seed, MOST_FOR_TRACK)
-    track = findings.track_record(tried, model.options)
+    """All but the `Findings`, which can be made meanwhile."""
     report_progress(later("Looking back over the results"))
     declines = findings.declines(records, model)
+    briefing = _of_plan(records, grades, outlook, plan, places)
+    order = briefing.register.select("trainee")
+    return replace(
+        briefing,
+        standard=standard.name if standard else None,
+        n_compared=declines.n_checked,
+        n_by_chance=declines.n_by_chance,
+        history=order.join(_history(records), on="trainee", maintain_order="left_right"),
+        declines=declines.flagged.with_columns(pl.col("date").dt.date()),
+        problems=pl.concat([records.problems, *([grades.problems] if grades else [])]),
+    )
+
+
+def plan_tables(
+    records: Records, outlook: Outlook, plan: Plan, places: int | None
+) -> dict[str, pl.DataFrame]:
+    """The tables that a plan alone can fill. Without `places`, the risk list ranks everyone."""
+    listed = outlook.trainees.height if places is None else places
+    return tables_of_plan(_of_plan(records, None, outlook, plan, listed))
+
+
+def _of_plan(
+    records: Records, grades: Grades | None, outlook: Outlook, plan: Plan, places: int | None
+) -> Briefing:
     register = _register(records, grades, outlook, plan, places)
     scorer = outlook.prospects.scorer
+    forecasts = outlook.rows.hstack(plan.rows.drop(outlook.rows.columns, strict=False))
+    forecasts = forecasts.with_columns(pl.col("date").dt.date())
     order = register.select("trainee")
-    planned = plan.rows.select("hours", "group", "predicted_after", "p_pass_after", "gain_is")
-    forecasts = outlook.rows.hstack(planned).with_columns(pl.col("date").dt.date())
     return Briefing(
         language=current_language(),
-        simulated=simulated,
-        standard=standard.name if standard else None,
         last_test=records.usable.select(pl.col("date").max().dt.date()).item(),
         next_test=outlook.date,
         n_results=records.usable.height,
         places=places,
         n_partly_judged=int((scorer.judged & ~scorer.complete).sum()) if scorer else 0,
-        n_compared=declines.n_checked,
-        n_by_chance=declines.n_by_chance,
-        track_split=track.split if track else None,
-        track_sampled=tried is not records,
         subjects=_subjects(records, forecasts, register, plan),
         register=register,
         forecasts=order.join(forecasts, on="trainee", maintain_order="left_right"),
-        history=order.join(_history(records), on="trainee", maintain_order="left_right"),
         units=_units(register),
         groups=plan.groups,
         capacities=plan.capacities,
         unserved=plan.unserved,
-        unit_subjects=findings.units_by_subject(records, grades),
-        all_units=findings.units_by_subject(records, grades, together=True),
-        declines=declines.flagged.with_columns(pl.col("date").dt.date()),
-        examiners=findings.examiners(records),
-        track=pl.concat([metrics.overall(track.rows), track.subjects]) if track else pl.DataFrame(),
-        problems=pl.concat([records.problems, *([grades.problems] if grades else [])]),
     )
 
 
@@ -83,7 +119,7 @@ def _register(
     latest = tests.drop_nulls("passed").unique("trainee", keep="last")
     register = records.trainees.select("trainee", "name", "unit")
     for table in (
-        outlook.trainees.select("trainee", "rank", "subject"),
+        outlook.trainees.drop("p_pass", "total"),
         plan.trainees.drop("pinned"),
         latest.select("trainee", pl.col(*verdict).name.prefix("last_")),
     ):
@@ -137,28 +173,17 @@ def _units(register: pl.DataFrame) -> pl.DataFrame:
 def _subjects(
     records: Records, forecasts: pl.DataFrame, register: pl.DataFrame, plan: Plan
 ) -> pl.DataFrame:
-    score = pl.col("score")
-    recorded = sum(((score - score.round(n)).abs() > 1e-9).mean() > 0.02 for n in range(3))
-    telling = (1 - score.std().log10().floor()).clip(0, 3)
-    precision = records.usable.group_by("subject").agg(
-        decimals=pl.min_horizontal(recorded, telling).cast(pl.Int32),
-        sd=score.std(),
-        median=score.median(),
-    )
     coming = forecasts.group_by("subject").agg(
         pl.len().alias("trainees"),
         *_failures(),
         planned=(pl.col("hours") > 0).sum(),
         hours=pl.col("hours").sum(),
     )
-    subjects = records.subjects.select("subject", "type", "unit", "better", "_scale")
+    subjects = precision_of(records)
     listed = register.group_by("subject").agg(pl.col("listed").sum())
-    for table in (precision, coming, listed, plan.effects):
+    for table in (coming, listed, plan.effects):
         subjects = subjects.join(table, on="subject", how="left", maintain_order="left")
-    return subjects.with_columns(
-        pl.col("decimals", "trainees", "listed", "planned", "hours").fill_null(0),
-        clock=((pl.col("unit") == "s") & (pl.col("median") >= 60)).fill_null(False),
-    ).drop("median")
+    return subjects.with_columns(pl.col("trainees", "listed", "planned", "hours").fill_null(0))
 
 
 def _history(records: Records) -> pl.DataFrame:

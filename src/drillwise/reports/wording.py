@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from drillwise.language import _, later
+from drillwise.records import Records
 from drillwise.standards.units import show_distance, show_score
 
 Forecast = Mapping[str, Any]
@@ -47,7 +48,7 @@ def tenths(value: float) -> str:
 
 
 def hours(value: float) -> str:
-    return _("{n} h", n=number(value, 1))
+    return _("{n} h", n=number(value, 2))
 
 
 def day(date: datetime.date | None) -> str:
@@ -60,6 +61,23 @@ def day(date: datetime.date | None) -> str:
 def listing(items: list[str], most: int = 30) -> str:
     shown = _("{a}, {b}", a="", b="").join(items[:most])
     return _("{items} and {n} more", items=shown, n=len(items) - most) if items[most:] else shown
+
+
+def precision_of(records: Records) -> pl.DataFrame:
+    """The subjects as `Scores` needs them: with sd, decimals and clock, as in the briefing."""
+    score = pl.col("score")
+    recorded = sum(((score - score.round(n)).abs() > 1e-9).mean() > 0.02 for n in range(3))
+    telling = (1 - score.std().log10().floor()).clip(0, 3)
+    measured = records.usable.group_by("subject").agg(
+        decimals=pl.min_horizontal(recorded, telling).cast(pl.Int32),
+        sd=score.std(),
+        clock=score.median() >= 60,
+    )
+    subjects = records.subjects.select("subject", "type", "unit", "better", "_scale")
+    return subjects.join(measured, on="subject", how="left", maintain_order="left").with_columns(
+        pl.col("decimals").fill_null(0),
+        clock=((pl.col("unit") == "s") & pl.col("clock")).fill_null(False),
+    )
 
 
 class Scores:

@@ -10,7 +10,15 @@ from drillwise.reports import answer
 from drillwise.reports.briefing import Briefing
 from drillwise.reports.spreadsheet import Column, score_column, spreadsheet
 from drillwise.reports.wording import Scores
-from drillwise.reports.workbook_columns import CHANGE, COLUMNS, IN_ENGLISH, RENAMED, SCORE, SHEETS
+from drillwise.reports.workbook_columns import (
+    CHANGE,
+    COLUMNS,
+    IN_ENGLISH,
+    LEFT_OUT,
+    RENAMED,
+    SCORE,
+    SHEETS,
+)
 
 WORKBOOK = "workbook.xlsx"
 MOST_RESULT_COLUMNS = 2000
@@ -46,7 +54,7 @@ def _columns(briefing: Briefing, name: str, table: pl.DataFrame) -> Iterator[Col
     for values in _in_words(table):
         # A plan without dates keeps the column, to be filled in before it is returned.
         is_wanted = values.count() or (name, values.name) == ("plans", "date")
-        if values.name not in COLUMNS or not is_wanted:
+        if values.name not in COLUMNS or (name, values.name) in LEFT_OUT or not is_wanted:
             continue
         label, code = COLUMNS[values.name]
         header = _(RENAMED.get((name, values.name), label))

@@ -23,7 +23,7 @@ COLUMNS = {
     "unit": (later("Unit"), TEXT),
     "subject": (later("Subject"), TEXT),
     "date": (later("Date"), DAY),
-    "hours": (later("Weekly hours"), FIGURE),
+    "hours": (later("Weekly hours"), "#,##0.0#"),
     "rank": (later("Rank by risk"), COUNT),
     "listed": (later("On the risk list"), COUNT),
     "p_pass": (later("Chance of passing"), SHARE),
@@ -66,6 +66,8 @@ COLUMNS = {
     "n_below": (later("Results below their range"), COUNT),
     "wanted": (later("Wanted"), FIGURE),
 }
+LEFT_OUT = {("plans", "predicted"), ("risk", "date")}
+"""Columns of the CSV files that would only crowd these sheets."""
 RENAMED = {
     ("register", "subject"): later("Weakest subject"),
     ("risk", "last"): later("Last result"),
