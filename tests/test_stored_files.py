@@ -56,7 +56,7 @@ def test_the_limits_in_the_settings_still_hold(done):
     plans = done.planned.plan.hours
 
     def hours(**equal):
-        return dict(plans.filter(**equal).group_by("subject").sum()["subject", "hours"].rows())
+        return dict(plans.filter(**equal).group_by("subject").agg(pl.sum("hours")).rows())
 
     assert hours(trainee="0011") == {"3000 m run": 2, "Pull-ups": 1.5, "Map reading": 0.5}
     assert "Pull-ups" not in hours(trainee="0012") and "Map reading" not in hours(trainee="0014")
