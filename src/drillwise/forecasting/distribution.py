@@ -1,10 +1,11 @@
 """The predictive distribution: a shape for each forecast, joined by a Gaussian copula."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Self
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 
@@ -14,8 +15,14 @@ Mask = NDArray[np.bool_]
 
 KNOTS = np.linspace(-4, 4, 33)
 """The standard normal scores at which a shape is tabulated."""
-_KNOT_GAP = KNOTS[1] - KNOTS[0]
+_FIRST_KNOT, _KNOT_GAP = float(KNOTS[0]), float(KNOTS[1] - KNOTS[0])
+SHARED = ("round", "round and subject", "unit", "unit and subject")
+"""The luck that trainees have in common."""
+_OPTIONAL = ("shared", "fall_chance", "trainee", "unit")
 _PER_ROW = ("centre", "spread", "shape", "subject", "floor", "ceiling", "step", "loadings")
+_PER_ROW += _OPTIONAL
+_FACTOR, _OWN, _FALL, _FIRST_SHARED = range(4)
+"""Streams of random numbers."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +42,29 @@ class Distribution:
     """(n_rows, n_factors): the correlation of two rows of one trainee is their dot product."""
     shapes: Floats
     """(n_shapes, n_knots), each rising."""
+    shared: Floats = field(default_factory=lambda: np.zeros((0, len(SHARED)), np.float32))
+    """(n_rows, 4): each row's correlation with each kind of SHARED luck."""
+    fall_chance: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
+    """The chance that a fall lasts, in all of a trainee's subjects at once. It is the lowest share
+    of the shape, or where negative the highest."""
+    trainee: Indices = field(default_factory=lambda: np.zeros(0, np.uint16))
+    unit: Indices = field(default_factory=lambda: np.zeros(0, np.uint16))
+    """Any numbers: rows with the same one get the same random numbers."""
+
+    def __post_init__(self) -> None:
+        for name in _OPTIONAL:
+            if len(values := getattr(self, name)) == 0:
+                zeros = np.zeros((len(self.centre), *values.shape[1:]), values.dtype)
+                object.__setattr__(self, name, zeros)
+
+    @classmethod
+    def stacked(cls, first: Self, second: Self) -> Self:
+        """The rows of both."""
+        second = replace(second, shape=second.shape + len(first.shapes))
+        both = (first, second)
+        return cls(
+            **{name: np.concatenate([vars(it)[name] for it in both]) for name in vars(first)}
+        )
 
     def take(self, rows: Indices | slice) -> Self:
         return replace(self, **{name: getattr(self, name)[rows] for name in _PER_ROW})
@@ -43,7 +73,11 @@ class Distribution:
         return replace(self, centre=self.centre + change)
 
     def quantile(self, share: float) -> Floats:
-        return self._score(np.full((len(self.centre), 1), ndtri(share)))[:, 0]
+        position = (ndtri(share) - _FIRST_KNOT) / _KNOT_GAP
+        left = int(np.clip(position, 0, len(KNOTS) - 2))
+        start, end = self.shapes[self.shape, left], self.shapes[self.shape, left + 1]
+        residual = start + (position - left) * (end - start)
+        return np.clip(self.centre + self.spread * residual, self.floor, self.ceiling)
 
     def chance_of_meeting(self, marks: Floats, higher_is_better: Mask) -> Floats:
         """The chance of each row's mark or better; NaN where the mark is NaN."""
@@ -53,30 +87,38 @@ class Distribution:
         rounded = sign * (np.ceil(sign * marks / step - 1e-9) - 0.5) * step
         line = np.where(self.step > 0, rounded, marks)
         residual = (line - self.centre) / self.spread
-        shapes = self.shapes[self.shape]
-        left = (shapes[:, 1:-1] < residual[:, None]).sum(axis=1)
-        start, end = (shapes[np.arange(len(left)), left + side] for side in (0, 1))
-        chance = ndtr(-sign * (KNOTS[left] + _KNOT_GAP * (residual - start) / (end - start)))
+        chance = ndtr(-sign * normal_score(self.shapes[self.shape], residual[:, None])[:, 0])
         worst = np.where(higher_is_better, self.floor, -self.ceiling)
         best = np.where(higher_is_better, self.ceiling, -self.floor)
         return np.select([sign * marks <= worst, sign * marks > best], [1.0, 0.0], chance)
 
     def sample(self, n_draws: int, seed: int = 0, *, stepped: bool = True) -> Floats:
-        """(n_rows, n_draws) results. A column is one joint draw over a trainee's subjects.
+        """(n_rows, n_draws) results. A column is one possible test, of everyone together.
 
-        All trainees share the same random numbers, so a trainee's draws do not depend on who
-        else is forecast, and draws say nothing about how two trainees vary together.
+        Each trainee has random numbers of their own, which do not depend on who else is forecast.
         """
+        nobody = np.zeros_like(self.subject)
 
-        def normals(stream: int, keys: Indices) -> Floats:
-            rows = [_normals(n_draws, seed, stream, key) for key in keys.tolist()]
-            return np.array(rows, np.float32).reshape(len(keys), n_draws)
+        def normals(stream: int, whose: Indices, which: Indices = nobody) -> Floats:
+            return _normals(n_draws, (seed, stream), whose, which)
 
-        subjects, subject_of_row = np.unique(self.subject, return_inverse=True)
-        loadings = self.loadings.astype(np.float32)
+        loadings = np.hstack([self.loadings, self.shared], dtype=np.float32)
         alone = np.sqrt(np.maximum(1 - (loadings**2).sum(axis=1, keepdims=True), 0))
-        shared = loadings @ normals(0, np.arange(loadings.shape[1]))
-        scores = self._score(shared + alone * normals(1, subjects)[subject_of_row])
+        z = alone * normals(_OWN, self.trainee, self.subject)
+        sources = [(_FACTOR, self.trainee, nobody + k) for k in range(self.loadings.shape[1])]
+        for whose in (nobody, self.unit):
+            for which in (nobody, self.subject):
+                sources.append((_FIRST_SHARED + len(sources), whose, which))
+        for loading, source in zip(loadings.T, sources, strict=True):
+            if loading.any():
+                draws = normals(*source)
+                draws *= loading[:, None]
+                z += draws
+        fell = np.flatnonzero(self.fall_chance)
+        luck = normals(_FALL, self.trainee[fell], nobody[fell])
+        z[fell] = _on_one_side(z[fell], self.fall_chance[fell, None], luck)
+
+        scores = self._score(z)
         if stepped:
             rows = self.step > 0
             scores[rows] = np.round(scores[rows] / self.step[rows, None]) * self.step[rows, None]
@@ -84,16 +126,42 @@ class Distribution:
 
     def _score(self, z: Floats) -> Floats:
         """(n_rows, n) normal scores to results."""
-        position = (z - KNOTS[0]) / _KNOT_GAP
-        left = np.clip(position.astype(np.intp), 0, len(KNOTS) - 2)
-        cell = left + self.shape[:, None] * len(KNOTS)
-        start, end = self.shapes.take(cell), self.shapes.take(cell + 1)
-        residual = start + (position - left) * (end - start)
-        scores = self.centre[:, None] + self.spread[:, None] * residual
-        return np.clip(scores, self.floor[:, None], self.ceiling[:, None])
+        position = (z - _FIRST_KNOT) / _KNOT_GAP
+        left = np.clip(np.floor(position), 0, len(KNOTS) - 2)
+        cell = left.astype(np.intp) + np.arange(len(z))[:, None] * len(KNOTS)
+        at_knots = self.centre[:, None] + self.spread[:, None] * self.shapes[self.shape]
+        scores = at_knots.take(cell)
+        scores += (position - left) * (at_knots.take(cell + 1) - scores)
+        return np.clip(scores, self.floor[:, None], self.ceiling[:, None], out=scores)
+
+
+def normal_score(shapes: Floats, residuals: Floats) -> Floats:
+    """The z at which each of (n, n_knots) shapes reaches its (n, k) residuals."""
+    left = (shapes[:, None, 1:-1] < residuals[..., None]).sum(axis=2)
+    start, end = (np.take_along_axis(shapes, left + side, axis=1) for side in (0, 1))
+    return KNOTS[left] + _KNOT_GAP * (residuals - start) / (end - start)
+
+
+def _on_one_side(z: Floats, fall_chance: Floats, luck: Floats) -> Floats:
+    """Moves normal scores into the fallen share of the shape or the rest, as `luck` has it."""
+    side, chance = np.sign(fall_chance), np.abs(fall_chance).astype(float)
+    share = ndtr(side * z)
+    return side * ndtri(
+        np.where(ndtr(luck) < chance, chance * share, chance + (1 - chance) * share)
+    )
+
+
+def _normals(n_draws: int, stream: tuple[int, int], whose: Indices, which: Indices) -> Floats:
+    """(n_rows, n_draws): the shuffle for `which`, entered at a place that depends on `whose`."""
+    kinds, kind = np.unique(which, return_inverse=True)
+    shuffles = [_shuffle(n_draws, *stream, number) for number in kinds.tolist()]
+    twice = np.tile(np.array(shuffles, np.float32).reshape(len(kinds), n_draws), 2)
+    mixed = (whose.astype(np.uint64) + 1) * (2 * (which.astype(np.uint64) * 16 + stream[1]) + 1)
+    start = (mixed * np.uint64(0x9E3779B97F4A7C15) >> 32) % n_draws
+    return sliding_window_view(twice, n_draws, axis=1)[kind, start.astype(np.intp)]
 
 
 @lru_cache(maxsize=4096)
-def _normals(n_draws: int, *seeds: int) -> Floats:
+def _shuffle(n_draws: int, *seeds: int) -> Floats:
     """Evenly spaced quantiles, shuffled: each subject's own chances are then nearly exact."""
     return np.random.default_rng(seeds).permutation(ndtri((np.arange(n_draws) + 0.5) / n_draws))

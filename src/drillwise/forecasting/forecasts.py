@@ -1,6 +1,6 @@
 """What a model answers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
@@ -17,6 +17,8 @@ class Forecasts:
     table: pl.DataFrame
     """trainee, subject, date, predicted, low, high, no_history, and the REASONS."""
     distribution: Distribution
+    assumptions: list[str] = field(default_factory=list)
+    """What the data could not show. English, translated when shown."""
 
     def take(self, rows: Indices) -> "Forecasts":
-        return Forecasts(self.table[rows], self.distribution.take(rows))
+        return replace(self, table=self.table[rows], distribution=self.distribution.take(rows))

@@ -1,7 +1,7 @@
 """One interface for every kind of model: `fit`, then `forecast`."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import starmap
 
@@ -56,6 +56,9 @@ class Model:
         estimate = Estimate(**found)
 
         distribution = self.calibration.distribution(estimate, subject, layout.scales)
+        distribution = replace(
+            distribution, trainee=queries["trainee"].hash().to_numpy().astype(np.uint16)
+        )
         centre, scale = (layout.scales[name].to_numpy()[subject] for name in ("centre", "scale"))
         predicted = np.clip(
             centre + scale * estimate.mean, distribution.floor, distribution.ceiling

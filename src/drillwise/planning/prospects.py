@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from drillwise.forecasting.distribution import Distribution, Floats, Indices
+from drillwise.forecasting.distribution import Distribution, Floats, Indices, Mask
 from drillwise.standards import Scorer
 
 N_DRAWS = 640
@@ -76,9 +76,14 @@ class Prospects:
 
     def chances(self) -> Chances:
         """Of a shard, by joint draws over each trainee's subjects."""
+        return self.drawn()[0]
+
+    def drawn(self) -> tuple[Chances, Mask]:
+        """The chances, and (n_trainees, N_DRAWS) who fails in each draw."""
         unknown = np.full(self.n_trainees, np.nan)
         if (scorer := self.scorer) is None:
-            return Chances(np.full(len(self.sign), np.nan), unknown, unknown)
+            nobody = np.zeros((self.n_trainees, N_DRAWS), bool)
+            return Chances(np.full(len(self.sign), np.nan), unknown, unknown), nobody
         subject = self.distribution.chance_of_meeting(scorer.pass_marks, scorer.higher_is_better)
         risk = np.where(scorer.must_pass, 1 - subject, 0)
         drawn = np.flatnonzero(scorer.applies & (self.has_points | (risk > SAFE)))
@@ -100,7 +105,10 @@ class Prospects:
             short = ~fails_any & (totals < scorer.pass_total[:, None])
             overall *= 1 - short.sum(axis=1) / np.maximum((~fails_any).sum(axis=1), 1)
             total = np.where(scorer.judged, totals.mean(axis=1), np.nan)
-        return Chances(subject, np.where(scorer.judged, overall * scorer.fixed_ok, np.nan), total)
+            fails_any |= short
+        overall = np.where(scorer.judged, overall * scorer.fixed_ok, np.nan)
+        failed = (fails_any | ~scorer.fixed_ok[:, None]) & scorer.judged[:, None]
+        return Chances(subject, overall, total), failed
 
 
 def _passing_all(risk: Floats, seen: Floats, seen_any: Floats) -> Floats:

@@ -1,11 +1,13 @@
 """The answer in a few sentences, for the top of the report and the end of a run."""
 
+import datetime
+
 import polars as pl
 
 from drillwise.language import _
 from drillwise.planning.plan import LEFT_OUT
 from drillwise.reports.briefing import Briefing, Row
-from drillwise.reports.wording import listing, number
+from drillwise.reports.wording import day, listing, number
 
 FEWEST_TO_TRUST = 30
 LEAST_COVERAGE = 0.75
@@ -75,6 +77,15 @@ def cautions(briefing: Briefing) -> list[str]:
     elif not _beats_the_rule(record) or record["coverage"] < LEAST_COVERAGE:
         lines.append(_("Treat this with care: the forecast did poorly when tried on past results."))
     return lines
+
+
+def moved_on(passed: datetime.date, coming: datetime.date | None) -> str:
+    return _(
+        "The next test is set for {passed}, and results up to that day have arrived. So this is "
+        "about the test after it, taken to be on {coming}. Set next_test to give its real date.",
+        passed=day(passed),
+        coming=day(coming),
+    )
 
 
 def _beats_the_rule(record: Row) -> bool:
