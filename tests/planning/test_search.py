@@ -7,8 +7,9 @@ import pytest
 from planning.planted import normal_forecasts, planned, scored_by
 from scipy.optimize import Bounds, LinearConstraint, milp
 
-from drillwise.planning import WhatIf, capacity, prospects
-from drillwise.planning.objective import Objective
+from drillwise.planning import WhatIf, prospects
+from drillwise.planning.hours import capacity
+from drillwise.planning.hours.objective import Objective
 from drillwise.records import build_records
 from drillwise.simulation import simulate
 

@@ -1,12 +1,14 @@
 from drillwise.cli.common import (
     Cluster,
     Hours,
+    Kind,
     LanguageOption,
     Out,
     SavedModel,
     Seed,
     Sources,
     StandardOption,
+    Yes,
     working_on,
 )
 from drillwise.language import _, speaking
@@ -18,15 +20,19 @@ def plan(
     hours: Hours = None,
     standard: StandardOption = None,
     model: SavedModel = None,
+    kind: Kind = "default",
     seed: Seed = 0,
+    yes: Yes = False,
     language: LanguageOption = None,
     cluster: Cluster = None,
 ) -> None:
     """Divide each trainee's weekly hours where they do most good."""
     from drillwise.jobs.plan import plan
 
-    with working_on(sources, language, cluster, standard) as inputs:
-        made = plan(inputs, out, hours=hours, standard=standard, model=model, seed=seed).plan
+    with working_on(sources, language, cluster, standard, yes=yes) as inputs:
+        made = plan(
+            inputs, out, hours=hours, standard=standard, model=model, kind=kind, seed=seed
+        ).plan
     with speaking(inputs.language):
         print(*made.summary(), _("The plans are in {path}.", path=out / "plans.csv"), sep="\n")
         if (out / "report.html").exists():

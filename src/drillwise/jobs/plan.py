@@ -9,15 +9,15 @@ import polars as pl
 from drillwise.files import output_folder, refuse_unless_free
 from drillwise.forecasting import model_file
 from drillwise.forecasting.model import Model, fit
-from drillwise.forecasting.options import Options
+from drillwise.forecasting.options import Kind, Options
 from drillwise.jobs.inputs import Inputs, Source
 from drillwise.jobs.standard import load_beside, with_standard
 from drillwise.language import later, speaking
 from drillwise.planning import ComingTest, Outlook, Plan, coming_test, look_ahead, make_plan
-from drillwise.planning.limits import limits_of
+from drillwise.planning.hours.limits import limits_of
+from drillwise.planning.learning.revision import revised
+from drillwise.planning.learning.study import study_log
 from drillwise.planning.names import resolved
-from drillwise.planning.revision import revised
-from drillwise.planning.study import study_log
 from drillwise.progress import report_progress
 from drillwise.reports.csv_files import write_csv
 from drillwise.settings import Settings, validated
@@ -41,11 +41,13 @@ def plan(
     hours: float | None = None,
     model: Model | str | Path | None = None,
     standard: str | Path | None = None,
+    kind: Kind = "default",
     seed: int = 0,
+    yes: bool = False,
     settings: Settings | None = None,
 ) -> Planned:
     """Forecast the next test, training a model unless given one, and plan weekly `hours`."""
-    inputs, chosen = with_standard(load_beside(source, standard, settings), standard)
+    inputs, chosen = with_standard(load_beside(source, standard, settings, yes=yes), standard)
     with speaking(inputs.language):
         if out is not None:
             refuse_unless_free(Path(out), inputs.paths)
@@ -57,7 +59,8 @@ def plan(
         test = plannable_test(inputs, chosen)
         if isinstance(model, str | Path):
             model = model_file.load(Path(model))
-        model = model or fit(records, validated(Options, {"seed": seed}, "--seed"))
+        options = {"seed": seed, "kind": kind, "conditions": False}
+        model = model or fit(records, validated(Options, options, "--seed, --kind"))
         report_progress(later("Forecasting the next test"))
         forecasts = model.forecast(records, test.queries)
         if study := study_log(records, test.rows, limits.halving_hours):
@@ -66,7 +69,7 @@ def plan(
         made = make_plan(records, outlook, limits, study)
         planned = Planned(inputs, chosen, model, outlook, made)
         if out is not None:
-            with output_folder(Path(out), inputs.paths) as folder:
+            with output_folder(Path(out), inputs.paths, job="plan") as folder:
                 _write(planned, folder)
     return planned
 

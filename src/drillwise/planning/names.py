@@ -23,9 +23,15 @@ def resolved(settings: PlanningSettings, records: Records) -> PlanningSettings:
 
     def own(limits: TraineeLimits) -> TraineeLimits:
         pinned = limits.pinned and {subject(name): hours for name, hours in limits.pinned.items()}
-        exempt = limits.exempt and list(map(subject, limits.exempt))
-        injured = list(map(subject, limits.injured))
-        return limits.model_copy(update={"exempt": exempt, "injured": injured, "pinned": pinned})
+        ended = {subject(name): when for name, when in limits.exemption_ended.items()}
+        return limits.model_copy(
+            update={
+                "exempt": limits.exempt and list(map(subject, limits.exempt)),
+                "exemption_ended": ended,
+                "injured": list(map(subject, limits.injured)),
+                "pinned": pinned,
+            }
+        )
 
     if settings.trainees:
         for unknown in sorted(settings.trainees.keys() - set(records.trainees["trainee"])):
@@ -38,8 +44,13 @@ def resolved(settings: PlanningSettings, records: Records) -> PlanningSettings:
         name: facility.model_copy(update={"subjects": list(map(subject, facility.subjects))})
         for name, facility in settings.facilities.items()
     }
+    activities = {
+        name: activity.model_copy(update={"subjects": list(map(subject, activity.subjects))})
+        for name, activity in settings.activities.items()
+    }
     return settings.model_copy(
         update={
+            "activities": activities,
             "subjects": {subject(name): limits for name, limits in settings.subjects.items()},
             "facilities": facilities,
             "trainees": {trainee: own(limits) for trainee, limits in settings.trainees.items()},

@@ -7,14 +7,14 @@ import polars as pl
 
 from drillwise.forecasting.distribution import Indices
 from drillwise.language import _, later
-from drillwise.planning.effects import ASSUMED, ESTIMATED, effects_of_training
-from drillwise.planning.groups import group_number, groups_of
-from drillwise.planning.limits import STEP, Limits, limits_of
+from drillwise.planning.hours.groups import group_number, groups_of
+from drillwise.planning.hours.limits import STEP, Limits, limits_of
+from drillwise.planning.hours.problem import Problem
+from drillwise.planning.hours.solving import solve
+from drillwise.planning.learning.effects import ASSUMED, ESTIMATED, effects_of_training
+from drillwise.planning.learning.study import Study, study_log
 from drillwise.planning.names import resolved
 from drillwise.planning.outlook import Outlook, all_chances
-from drillwise.planning.problem import Problem
-from drillwise.planning.solving import solve
-from drillwise.planning.study import Study, study_log
 from drillwise.planning.what_if import WhatIf
 from drillwise.records import Records
 from drillwise.settings.planning import PlanningSettings

@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from drillwise.errors import InputError
 from drillwise.files import atomic_file
 from drillwise.forecasting.distribution import Distribution, Indices
-from drillwise.planning.limits import STEP
+from drillwise.planning.hours.limits import STEP
+from drillwise.planning.hours.problem import Problem
+from drillwise.planning.hours.search import best_steps
 from drillwise.planning.outlook import Outlook
-from drillwise.planning.problem import Problem
 from drillwise.planning.prospects import Prospects
-from drillwise.planning.search import best_steps
 from drillwise.standards import Scorer
 
 

@@ -41,6 +41,8 @@ class TraineeLimits(Section):
     hours: Budget | None = None
     exempt: list[str] | None = None
     """Subjects that are neither tested nor trained. By default, those last marked exempt."""
+    exemption_ended: dict[str, str] = Field(default_factory=dict)
+    """By subject, the round whose mark of exempt no longer holds. A later mark counts again."""
     injured: list[str] = Field(default_factory=list)
     """Subjects that are tested but cannot be trained."""
     pinned: dict[str, Hours] | None = None

@@ -8,10 +8,10 @@ from scipy.special import ndtr
 
 from drillwise.forecasting.distribution import Floats
 from drillwise.language import later
-from drillwise.planning.limits import default_most
+from drillwise.planning.hours.limits import default_most
+from drillwise.planning.hours.problem import worth
+from drillwise.planning.learning.study import FOUND, HALVINGS, Study
 from drillwise.planning.outlook import Outlook
-from drillwise.planning.problem import worth
-from drillwise.planning.study import FOUND, HALVINGS, Study
 from drillwise.settings.planning import PlanningSettings
 
 ASSUMED, ESTIMATED = later("assumed"), later("estimated")

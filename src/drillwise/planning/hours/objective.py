@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from scipy.special import log_ndtr, ndtri
 
 from drillwise.forecasting.distribution import Floats, Indices
-from drillwise.planning.limits import STEP
-from drillwise.planning.problem import Problem
+from drillwise.planning.hours.limits import STEP
+from drillwise.planning.hours.problem import Problem
 from drillwise.planning.prospects import Prospects
 from drillwise.standards import Scorer
 

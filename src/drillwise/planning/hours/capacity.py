@@ -12,7 +12,7 @@ from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, linprog, milp
 
 from drillwise.forecasting.distribution import Floats, Indices, Mask
-from drillwise.planning.limits import Limits
+from drillwise.planning.hours.limits import Limits
 
 SAMPLE = 300
 DOUBT = 2

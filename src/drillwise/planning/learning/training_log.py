@@ -12,8 +12,8 @@ import numpy as np
 import polars as pl
 
 from drillwise.forecasting.distribution import Floats, Indices
-from drillwise.planning.coming import usual_gap
-from drillwise.planning.problem import worth
+from drillwise.forecasting.timeline import usual_gap
+from drillwise.planning.hours.problem import worth
 from drillwise.records import Records
 from drillwise.records.tables import DATE
 

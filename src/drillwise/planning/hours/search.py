@@ -3,8 +3,8 @@
 import numpy as np
 
 from drillwise.forecasting.distribution import Floats, Indices
-from drillwise.planning.objective import Objective
-from drillwise.planning.problem import Problem
+from drillwise.planning.hours.objective import Objective
+from drillwise.planning.hours.problem import Problem
 
 _BETTER = 1e-12
 

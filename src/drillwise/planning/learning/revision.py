@@ -6,12 +6,13 @@ from the model's forecast towards the regression's.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from drillwise.forecasting.forecasts import Forecasts
-from drillwise.planning.study import Study
+from drillwise.planning.learning.study import Study
 
 MOST_CHECKED = 12_000
 CAUTION = 10
@@ -42,7 +43,7 @@ def revised(
         high=pl.max_horizontal(predicted, pl.lit(distribution.quantile(0.95))),
         other=pl.col("other") + predicted - pl.col("predicted"),
     )
-    return Forecasts(table, distribution)
+    return replace(forecasts, table=table, distribution=distribution)
 
 
 def _beside(rows: pl.DataFrame, forecasts: Forecasts) -> pl.DataFrame:

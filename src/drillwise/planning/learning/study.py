@@ -12,8 +12,8 @@ import numpy as np
 import polars as pl
 
 from drillwise.forecasting.distribution import Floats, Indices
-from drillwise.planning import training_log
-from drillwise.planning.problem import worth
+from drillwise.planning.hours.problem import worth
+from drillwise.planning.learning import training_log
 from drillwise.records import Records
 
 HALVINGS = (2.0, 0.5, 1.0, 1.5, 3.0, 5.0, 10.0, 30.0)

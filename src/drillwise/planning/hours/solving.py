@@ -8,10 +8,10 @@ import numpy as np
 
 from drillwise.forecasting.distribution import Indices
 from drillwise.language import later
-from drillwise.planning.limits import Limits
-from drillwise.planning.objective import N_TERMS
-from drillwise.planning.problem import Problem
-from drillwise.planning.search import best_steps, best_steps_and_values
+from drillwise.planning.hours.limits import Limits
+from drillwise.planning.hours.objective import N_TERMS
+from drillwise.planning.hours.problem import Problem
+from drillwise.planning.hours.search import best_steps, best_steps_and_values
 from drillwise.progress import report_progress
 from drillwise.workers import spread
 
@@ -30,7 +30,7 @@ def solve(problem: Problem, limits: Limits) -> tuple[Indices, Indices]:
         wanted[rows], values[rows, : worth.shape[1]] = best, worth
     steps = wanted.copy()
     if any(wanted[it.rows].sum() > it.steps for it in limits.capacities):
-        from drillwise.planning.capacity import share_out
+        from drillwise.planning.hours.capacity import share_out
 
         owner = problem.prospects.owner
         most = share_out(limits, owner, values)

@@ -1,0 +1,1 @@
+"""What a coach knows: which activity serves a subject, how much of it, and how hard."""

@@ -1,0 +1,1 @@
+"""What the training log and the results after it show."""
