@@ -14,6 +14,7 @@ from drillwise.settings.planning import PlanningSettings
 from drillwise.settings.reading import ReadingSettings
 from drillwise.settings.roster import RosterSettings
 from drillwise.settings.section import Section
+from drillwise.settings.week import WeekSettings
 
 SETTINGS_FILE = "drillwise.toml"
 
@@ -30,6 +31,7 @@ class Settings(ReadingSettings):
     remedial_places: int | None = Field(default=None, ge=0)
     plan: PlanningSettings = Field(default_factory=PlanningSettings)
     roster: RosterSettings = Field(default_factory=RosterSettings)
+    week: WeekSettings | None = None
 
 
 def validated(section: type[AnySection], values: Mapping[str, Any], place: object) -> AnySection:
