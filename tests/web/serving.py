@@ -3,16 +3,19 @@
 import html
 import os
 import re
+import shutil
 import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from html.parser import HTMLParser
 
 import numpy as np
 import polars as pl
+import pytest
 from fastapi.testclient import TestClient
 
-from drillwise.web.app import create_app
+from drillwise.web.app import create_sites
 from drillwise.web.guard import Guard
 from drillwise.web.workspace import Workspace
 
@@ -53,7 +56,7 @@ def write_academy(folder):
 
 def client_for(folder, **options):
     """With no socket. It holds the token unless given other headers."""
-    guard = Guard(create_app(Workspace.open(folder), demo_trainees=40), TOKEN, [ORIGIN])
+    guard = Guard(create_sites(Workspace.open(folder), demo_trainees=40), TOKEN, [ORIGIN])
     return TestClient(guard, ORIGIN, **{"headers": {"authorization": f"Bearer {TOKEN}"}} | options)
 
 
@@ -76,12 +79,65 @@ def server_for(folder, *options):
             server.kill()
 
 
+def program(name):
+    """Its path. Where it is missing the test is skipped, except in CI."""
+    if not (path := shutil.which(name)):
+        is_required = os.environ.get("CI") and os.environ.get("DRILLWISE_BROWSER") == "required"
+        (pytest.fail if is_required else pytest.skip)(f"There is no `{name}` on PATH.")
+    return path
+
+
+def saved_by_libreoffice(paths, out, kind="xlsx"):
+    """Opens each file and saves it into `out`."""
+    profile = f"-env:UserInstallation={(out / '.profile').as_uri()}"
+    command = [program("soffice"), profile, "--headless", "--convert-to", kind, "--outdir", out]
+    subprocess.run([*command, *paths], check=True, capture_output=True, timeout=300)
+    return [out / path.with_suffix(f".{kind}").name for path in paths]
+
+
 def wait_for(client, is_reached=lambda status: status["state"] != "running", root=""):
     for _ in range(6000):
         if is_reached(status := client.get(f"{root}/api/run").json()):
             return status
         time.sleep(0.1)
     raise TimeoutError(status)
+
+
+def upload(client, *files):
+    return client.post("/upload", files=[("files", file) for file in files])
+
+
+class Tab(HTMLParser):
+    """A page left open, whose form can be sent later as a browser would send it."""
+
+    def __init__(self, client, url, action=None):
+        super().__init__()
+        self.client, self.fields, self._select = client, {}, None
+        self.page = client.get(url) if isinstance(url, str) else url
+        self.action = action or str(self.page.url)
+        self.feed(self.page.text)
+
+    def handle_starttag(self, tag, attributes):
+        own = dict(attributes)
+        if tag == "select":
+            self._select = own["name"]
+        elif tag == "option" and ("selected" in own or self._select not in self.fields):
+            self.fields[self._select] = own.get("value", "")
+        elif tag == "input" and "name" in own and (own["type"] != "checkbox" or "checked" in own):
+            self.fields[own["name"]] = own.get("value", "on")
+
+    def send(self, typed=(), **more):
+        """A value of None clears a box."""
+        fields = self.fields | dict(typed) | more
+        return self.client.post(
+            self.action, data={k: v for k, v in fields.items() if v is not None}
+        )
+
+
+def alert_of(response):
+    return html.unescape(
+        re.findall(r'class="notice bad" role="alert">(.*?)</p>', response.text, re.S)[-1]
+    )
 
 
 def text_of(response):

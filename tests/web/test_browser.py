@@ -1,12 +1,16 @@
 """The whole path in a real browser, against the real command."""
 
-import os
+import re
 import shutil
+import subprocess
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import openpyxl
 import pytest
-from web.serving import server_for
+from web.serving import SETTINGS, SWIM, program, server_for
 
 from drillwise.settings import read_settings
 
@@ -15,12 +19,10 @@ SUBJECTS = ("Push-ups", "Sit-ups")
 
 @pytest.fixture(scope="module")
 def browser():
-    if not (chromium := shutil.which("chromium")):
-        is_required = os.environ.get("CI") and os.environ.get("DRILLWISE_BROWSER") == "required"
-        stop = pytest.fail if is_required else pytest.skip
-        stop("The web app was not tried in a browser: there is no `chromium` on PATH.")
-    from playwright.sync_api import sync_playwright
+    chromium = program("chromium")
+    from playwright.sync_api import expect, sync_playwright
 
+    expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
 
@@ -44,7 +46,6 @@ def test_from_an_ambiguous_workbook_to_a_download(browser, tmp_path):
 
     write_ambiguous_workbook(tmp_path / "tests.xlsx")
     page, faults = browser.new_page(locale="en-GB"), []
-    expect.set_options(timeout=30_000)
     page.on("console", lambda message: message.type == "error" and faults.append(message.text))
     page.on("pageerror", faults.append)
     with server_for(tmp_path / "new") as (_, link):
@@ -61,8 +62,10 @@ def test_from_an_ambiguous_workbook_to_a_download(browser, tmp_path):
 
         page.get_by_role("link", name="All trainees").first.click()
         page.locator("#filters").get_by_role("searchbox").press_sequentially("cadet 3")
-        expect(page.locator("#count")).to_have_text("Trainees found: 13")
-        page.locator("#people a").nth(3).press("Enter")
+        expect(page.locator("#count")).to_have_text("Trainees found: 1")
+        page.locator("#filters").get_by_role("searchbox").clear()
+        expect(page.locator("#count")).to_have_text("Trainees found: 40")
+        page.locator("#people a").nth(12).press("Enter")
         page.wait_for_url("**/trainee?*")
         chance = page.locator("#verdict dd")
         before = chance.inner_text()
@@ -95,3 +98,124 @@ def test_from_an_ambiguous_workbook_to_a_download(browser, tmp_path):
         download.value.save_as(tmp_path / download.value.suggested_filename)
     assert openpyxl.load_workbook(tmp_path / "workbook.xlsx")["Register"].max_row > 40
     assert faults == []
+
+
+@pytest.fixture(scope="module")
+def served(finished, tmp_path_factory):
+    """A copy of the academy, its server's link and its address."""
+    folder = shutil.copytree(finished, tmp_path_factory.mktemp("served") / "academy")
+    with server_for(folder) as (_, link):
+        yield folder, link, link.partition("?")[0]
+
+
+@pytest.fixture
+def tabs(browser, served):
+    """Opens the app in one more tab of one browser, with the settings of the run."""
+    folder, link, origin = served
+    (folder / "drillwise.toml").write_text(SETTINGS, "utf-8")
+    with browser.new_context(locale="en-GB") as context:
+
+        def open_at(address):
+            page = context.new_page()
+            page.goto(link)
+            page.goto(origin + address)
+            return page
+
+        yield open_at
+
+
+def printed(page, folder):
+    """The text of each sheet of paper."""
+    page.pdf(path=folder / "printed.pdf", format="Letter")
+    command = [program("pdftotext"), folder / "printed.pdf", "-"]
+    return subprocess.run(command, capture_output=True, encoding="utf-8").stdout.split("\f")[:-1]
+
+
+def test_two_tabs_lose_nothing(tabs, served):
+    from playwright.sync_api import expect
+
+    older, newer, settings = tabs("trainee?id=T2"), tabs("trainee?id=T2"), tabs("settings")
+    newer.get_by_label("Push-ups: Injured").check()
+    newer.get_by_role("button", name="Save injuries").click()
+    expect(newer.get_by_text("Injuries are saved")).to_be_visible()
+    for subject, hours in [("Push-ups", "1"), ("Sit-ups", "2"), (SWIM, "0")]:
+        older.get_by_label(f"{subject}: Hours a week").fill(hours)
+    older.get_by_role("button", name="Pin this plan").click()
+    expect(older.get_by_role("alert").first).to_contain_text("Injured: Push-ups")
+    older.get_by_role("button", name="Pin this plan").click()
+    expect(older.get_by_text("The plan is pinned")).to_be_visible()
+
+    settings.get_by_label("Weekly hours").fill("5")
+    settings.get_by_role("button", name="简体中文").click()
+    expect(settings.locator("#hours")).to_have_value("5")
+    expect(settings.locator("html")).to_have_attribute("lang", "zh-Hans")
+    settings.locator("#hours").fill("7")
+    settings.keyboard.press("Enter")
+    expect(settings.locator("[name=shown]")).to_have_value(re.compile('"hours": ?"7"'))
+    settings.locator("#remedial_places").fill("9")
+    settings.locator(".stale button").click()
+    settings.wait_for_url("**/run")
+    settings.request.delete(served[2] + "api/run")
+    saved = read_settings(served[0])
+    own = saved.plan.trainees["T2"]
+    assert (own.injured, own.pinned) == (["Push-ups"], {"Sit-ups": 2})
+    assert (saved.plan.hours, saved.remedial_places, saved.language) == (7, 9, "zh-Hans")
+
+
+def test_a_chance_is_shown_only_beside_its_own_hours(tabs):
+    from playwright.sync_api import expect
+
+    page = tabs("trainees?group=likely&order=safest")
+    page.locator("#people a").first.click()
+    hours, verdict = page.get_by_label("Hours a week"), page.locator("#verdict")
+    planned = verdict.inner_text()
+    for field in hours.all():
+        field.fill("0")
+    expect(verdict).to_contain_text("0 h of 4 h")
+    tried = verdict.inner_text()
+    assert tried.split("%")[0] != planned.split("%")[0]
+    hours.first.fill("-3")
+    expect(verdict).to_be_hidden()
+    expect(page.get_by_text("No chance can be shown")).to_be_visible()
+    page.get_by_role("link", name="Downloads").click()
+    page.go_back()
+    assert ([it.input_value() for it in hours.all()], verdict.inner_text()) == (["0"] * 3, tried)
+    page.get_by_role("button", name="繁體中文").click()
+    expect(page.locator("html")).to_have_attribute("lang", "zh-Hant")
+    expect(page.locator("[name='hours:Sit-ups']")).to_have_value("0")
+
+
+def test_printing_gives_a_sheet_a_trainee_and_whole_lists(tabs, tmp_path):
+    page = tabs("trainee?id=T4")
+    (sheet,) = printed(page, tmp_path)
+    assert "T4" in sheet
+    assert "Out of date" not in sheet
+    page.get_by_role("button", name="Pin this plan").click()
+    page.get_by_text("The plan is pinned").wait_for()
+    (sheet,) = printed(page, tmp_path)
+    assert "Out of date" in sheet
+
+    page.get_by_role("link", name="Bravo").click()
+    page.get_by_role("link", name="Pages to print").click()
+    page.get_by_role("button", name="Print 20 pages").wait_for()
+    assert [sheet.count("Out of date") for sheet in printed(page, tmp_path)] == [1] * 20
+
+    page = tabs("trainees")
+    page.add_init_script("window.print = () => (document.title = 'printing')")
+    page.get_by_role("link", name="Print this list").click()
+    page.wait_for_function("document.title == 'printing'")
+    assert len(set(re.findall(r"Cadet\s+\d+", "".join(printed(page, tmp_path))))) == 57
+
+
+def test_a_link_works_from_web_mail(browser, served, tmp_path):
+    _, link, origin = served
+    (tmp_path / "index.html").write_text(f'<a href="{link}">drillwise</a>', "utf-8")
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as mail, browser.new_page() as page:
+        threading.Thread(target=mail.serve_forever, daemon=True).start()
+        page.goto(f"http://localhost:{mail.server_port}/")  # to a browser, another site
+        page.get_by_role("link").click()
+        page.wait_for_url(origin)
+        mail.shutdown()
+        assert page.get_by_role("link", name="Downloads").count()
+        assert page.reload().status == 200

@@ -1,9 +1,11 @@
 """Adding files, and answering questions about them."""
 
 import datetime
+import io
 
+import openpyxl
 import pytest
-from web.serving import NATIONAL_ID, buttons_in, client_for, text_of
+from web.serving import NATIONAL_ID, buttons_in, client_for, text_of, upload
 
 import drillwise
 from drillwise.errors import InputError
@@ -11,10 +13,6 @@ from drillwise.web.folder.uploads import safe_name
 from drillwise.web.workspace import Workspace
 
 SHEET = b"ID,Date,Knots\nA1,03/04/2026,12\nA2,03/04/2026,15\nA3,03/04/2026,oops\nA4,03/04/2026,9\n"
-
-
-def upload(client, *files):
-    return client.post("/upload", files=[("files", file) for file in files])
 
 
 @pytest.mark.parametrize(
@@ -40,26 +38,56 @@ def test_a_name_is_plain_on_every_system(given, kept):
     assert safe_name(given) == kept
 
 
-@pytest.mark.parametrize("name", ["drillwise.toml", "..", "a.csv/", "a.csv.exe", "csv"])
-def test_one_file_that_is_no_spreadsheet_stops_the_upload(tmp_path, name):
-    answer = upload(client_for(tmp_path), ("good.csv", SHEET), (name, b"x"))
-    assert answer.status_code == 400
-    assert "not a spreadsheet" in answer.text
-    assert list(tmp_path.iterdir()) == []
+def outcomes(client, *files):
+    answer = client.post("/api/files", files=[("files", file) for file in files])
+    assert answer.status_code == 200
+    return [(it["outcome"], it["detail"]) for it in answer.json()["files"]]
 
 
-def test_an_upload_stays_inside_and_never_overwrites(tmp_path):
-    client, corrected = client_for(tmp_path / "new"), SHEET.replace(b"oops", b"11")
-    assert "Files added: 1" in text_of(upload(client, ("../a.csv", SHEET), ("~$a.xlsx", b"1")))
-    assert "same content" in text_of(upload(client, ("a.csv", SHEET)))
-    assert "kept as A (2).csv" in text_of(upload(client, ("A.csv", corrected)))
-    assert "same content" in text_of(upload(client, ("A.csv", corrected)))
-    saved = {it.relative_to(tmp_path).as_posix(): it.read_bytes() for it in tmp_path.rglob("*.csv")}
-    assert saved == {"new/a.csv": SHEET, "new/A (2).csv": corrected}
+def empty_workbook():
+    openpyxl.Workbook().save(content := io.BytesIO())
+    return content.getvalue()
 
-    for wanted, n_read in [(False, 1), (True, 2)]:
-        client.post("/use", data={"file": "a.csv", "wanted": wanted})
-        assert len(drillwise.check(tmp_path / "new").tables) == n_read
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        *((it, b"x", "not a spreadsheet") for it in ("drillwise.toml", "..", "a.csv/", "a.pdf")),
+        ("broken.xlsx", b"PK\3\4", "damaged"),
+        ("blank.xlsx", empty_workbook(), "empty"),
+    ],
+    ids=lambda it: it if isinstance(it, str) else "",
+)
+def test_a_file_that_cannot_be_used_gets_its_cause_and_the_rest_are_added(
+    tmp_path, name, content, cause
+):
+    first, bad, last = outcomes(
+        client_for(tmp_path), ("a.csv", SHEET), (name, content), ("b.csv", SHEET)
+    )
+    assert (first[0], bad[0], last[0]) == ("added", "refused", "added")
+    assert cause in bad[1]
+    assert sorted(it.name for it in tmp_path.iterdir() if it.is_file()) == ["a.csv", "b.csv"]
+
+
+def test_a_corrected_file_replaces_the_old_one_which_can_be_restored(tmp_path):
+    client, corrected = client_for(tmp_path), SHEET.replace(b"oops", b"11")
+    page = upload(client, ("../a.csv", SHEET), ("~$a.xlsx", b"1"))
+    assert "a.csv was added" in text_of(page)
+    assert "~$a.xlsx was skipped" in text_of(page)
+    assert outcomes(client, ("a.csv", SHEET))[0][0] == "same"
+    assert outcomes(client, ("a.csv", b""))[0][0] == "refused"
+    page = upload(client, ("A.csv", corrected))
+    assert "a.csv replaced" in text_of(page)
+    assert (tmp_path / "a.csv").read_bytes() == corrected
+    assert [it.file for it in drillwise.check(tmp_path).tables] == ["a.csv"]
+
+    (version,) = buttons_in(page, "version")
+    page = client.post("/restore", data={"version": version})
+    assert (tmp_path / "a.csv").read_bytes() == SHEET
+    assert "restored already" in text_of(client.post("/restore", data={"version": version}))
+    client.post("/restore", data={"version": buttons_in(page, "version")[0], "beside": True})
+    saved = {it.name: it.read_bytes() for it in tmp_path.rglob("*.csv")}
+    assert saved == {"a.csv": SHEET, "a (2).csv": corrected}
 
 
 def test_answers_go_where_the_command_line_reads_them(tmp_path):
@@ -78,8 +106,9 @@ def test_answers_go_where_the_command_line_reads_them(tmp_path):
     assert records.subjects["better"].to_list() == ["lower"]
 
     assert client.post("/answer", data={"option": 'standard = "x"'}).status_code == 400
-    (key,) = [it for it in buttons_in(client.get("/settings"), "key") if "better" in it]
-    client.post("/forget", data={"key": key})
+    (key,) = [it for it in buttons_in(client.get("/settings"), "remove") if "better" in it]
+    assert "Lower is better" in text_of(client.get("/settings"))
+    client.post("/settings", data={"remove": key})
     assert "higher or a lower" in text_of(client.get("/files"))
 
 
@@ -89,8 +118,9 @@ def test_a_column_can_be_given_another_role(client, folder):
     assert drillwise.check(folder).records.trainees["name"].count() == 0
 
 
-def test_a_damaged_file_is_named_and_can_be_left_out(client):
-    assert "broken.xlsx" in text_of(page := upload(client, ("broken.xlsx", b"PK\3\4")))
+def test_a_damaged_file_is_named_and_can_be_left_out(client, folder):
+    (folder / "broken.xlsx").write_bytes(b"PK\3\4")
+    assert "broken.xlsx" in text_of(page := client.get("/files"))
     assert "Run now" not in text_of(page)
     assert "Run now" in text_of(client.post("/use", data={"file": "broken.xlsx", "wanted": False}))
 

@@ -18,6 +18,7 @@ READS = [
     *("/api/plans", "/api/trainees", "/api/run", "/demo/", "/demo/api/run"),
 ]
 WRITES = ["/upload", "/answer", "/settings", "/run", "/cancel", "/api/run", "/demo/first-run"]
+WRITES += ["/api/files", "/api/links", "/restore", "/mend"]
 
 
 @pytest.mark.parametrize(
@@ -48,7 +49,7 @@ def test_the_link_becomes_a_cookie_and_leaves_the_address(finished):
     cookie = welcome.headers["set-cookie"].lower()
     assert cookie.startswith("drillwise-8000=")
     assert "httponly" in cookie
-    assert "samesite=strict" in cookie
+    assert "samesite=lax" in cookie
     for url in READS:
         answer = browser.get(url)
         assert answer.status_code == 200, url
@@ -151,6 +152,6 @@ def test_a_missing_certificate_or_weak_token_is_named(tmp_path, monkeypatch):
 
 def test_under_tls_the_cookie_is_secure(tmp_path):
     client = client_for(tmp_path)
-    secure = type(client)(Guard(client.app.app, TOKEN, ["https://pc"]), "https://pc")
+    secure = type(client)(Guard(client.app.sites, TOKEN, ["https://pc"]), "https://pc")
     welcome = secure.get(f"/?token={TOKEN}", follow_redirects=False)
     assert "Secure" in welcome.headers["set-cookie"]

@@ -9,6 +9,9 @@ import polars as pl
 import pytest
 from web.serving import IDS, MARKS, MARKUP, SWIM, UNITS, client_for, links_in, text_of
 
+from drillwise.standards import BUILT_IN
+from drillwise.web import names
+from drillwise.web.runs.directory import Directory
 from drillwise.web.templating import environment
 
 JSON = {"content-type": "application/json"}
@@ -20,7 +23,7 @@ def listed(page):
 
 
 def test_awkward_ids_and_units_link_to_their_pages_and_stay_text(reader):
-    overview = reader.get("/")
+    overview = reader.get("/overview")
     units = [reader.get(link) for link in links_in(overview, "unit?")]
     assert sorted(map(sorted, map(listed, units))) == sorted(sorted(IDS[n::3]) for n in range(3))
     pages = [reader.get(f"/trainee?id={quote(trainee, safe='')}") for trainee in IDS[:2]]
@@ -39,8 +42,10 @@ def test_awkward_ids_and_units_link_to_their_pages_and_stay_text(reader):
         ({"q": " NUNEZ  jose"}, ["T2"]),
         ({"q": "ｔ５９"}, ["T59"]),
         ({"q": ".*"}, []),
-        ({"name": "Bravo", "q": "cadet 5", "order": "id"}, ["T25", "T52", "T55", "T58"]),
-        ({"q": "T1", "order": "name"}, [f"T{n}" for n in range(10, 20)]),
+        ({"name": "Bravo", "q": "cadet 5", "order": "id"}, []),
+        ({"name": "Bravo", "q": "cadet 25"}, ["T25"]),
+        ({"q": "Núñez, José"}, ["T2"]),
+        ({"q": "bravo", "order": "id"}, [*(f"T{n}" for n in range(4, 60, 3)), IDS[1]]),
     ],
 )
 def test_search_and_filter(reader, query, found):
@@ -51,7 +56,7 @@ def test_pages_of_the_list_hold_everyone_once_by_risk(reader):
     people = reader.get("/api/trainees").json()["items"]
     assert [it["rank"] for it in people] == [*range(1, 61)]
     first = reader.get("/trainees?order=safest")
-    second = reader.get("/trainees" + links_in(first, "?")[0])
+    second = reader.get("/trainees" + links_in(first, "?")[-1])
     assert listed(first) + listed(second) == [it["trainee"] for it in reversed(people)]
     assert listed(reader.get("/trainees?order=safest&page=99")) == listed(second)
     likely = [it["trainee"] for it in people if it["p_pass"] < 0.5 and it["subject"] == SWIM]
@@ -67,7 +72,7 @@ def test_hours_change_the_chance_alike_on_the_page_and_in_the_api(reader):
     def chance(hours):
         answer = reader.post("/api/what-if", json={"trainee": who, "hours": hours}).json()
         form = {f"hours:{subject}": n for subject, n in hours.items()}
-        page = text_of(reader.post("/trainee", params={"id": who}, data=form))
+        page = text_of(reader.get("/trainee", params={"id": who, "shown": "{}"} | form))
         assert re.search(rf"with these hours assumed gain {answer['p_pass']:.0%}", page)
         return answer["p_pass"]
 
@@ -82,9 +87,8 @@ def test_every_download_arrives_and_nothing_else_does(reader):
     files = {unquote(link.partition("=")[2]): reader.get(link) for link in links}
     archive = zipfile.ZipFile(io.BytesIO(files.pop("reports.zip").content))
     assert {"report.html", "workbook.xlsx", "plans.csv", "tables/risk.csv"} < files.keys()
-    assert {name: archive.read(name) for name in archive.namelist()} == {
-        name: answer.content for name, answer in files.items()
-    }
+    for name, answer in files.items():
+        assert archive.read(f"drillwise-reports/{name}") == answer.content
     (unit,) = [answer for name, answer in files.items() if "一连" in name]
     assert re.fullmatch(
         r"attachment; filename\*=utf-8''\d-一连-二排-A\.html",
@@ -92,6 +96,39 @@ def test_every_download_arrives_and_nothing_else_does(reader):
     )
     for name in ("../../trainees.csv", "..\\..\\trainees.csv", "briefing/facts.json", "tables"):
         assert reader.get("/download", params={"file": name}).status_code == 404
+
+
+def test_reports_unzipped_among_the_files_are_not_read(client, folder):
+    before = client.get("/api/plans").json()
+    zipfile.ZipFile(io.BytesIO(client.get("/download?file=reports.zip").content)).extractall(folder)
+    assert len(list(folder.glob("drillwise-reports/**/*.csv"))) > 5
+    assert client.get("/api/plans").json() == before
+    assert "drillwise-reports" not in client.get("/files").text
+
+
+def test_downloads_and_standards_have_names_and_descriptions(reader, finished):
+    (run,) = finished.glob("drillwise-results/run-*")
+    written = {
+        it.name for it in [*run.glob("[!.]*.*"), *run.glob("tables/*")] if it.suffix != ".zip"
+    }
+    assert written <= {*names.FOR_PEOPLE, *names.FOR_PROGRAMS}
+    assert names.STANDARDS.keys() == BUILT_IN.keys()
+    assert "us-aft-2025" not in text_of(reader.get("/settings"))
+
+
+def test_a_list_of_several_units_says_whose_each_trainee_is(reader):
+    assert reader.get("/trainees?q=bravo").text.count("<td>Bravo") == 20
+    assert "<td>Bravo" not in reader.get("/unit?name=Bravo").text
+
+
+def test_chinese_names_sort_by_pinyin():
+    people = {
+        "trainee": [*"1234"],
+        "name": ["张三", "曾一", "阿依", "李四"],
+        "unit": "a",
+        "rank": 1,
+    }
+    assert Directory(pl.DataFrame(people)).find(order="name")["trainee"].to_list() == [*"3421"]
 
 
 def test_the_api_agrees_with_the_files(reader):
@@ -115,7 +152,7 @@ def test_the_api_is_typed_and_names_its_refusals(reader, tmp_path):
         for response in operation["responses"].values():
             assert "$ref" in response["content"]["application/json"]["schema"]
     for proposal, cause in [
-        ({"trainee": "nobody", "hours": {}}, "nobody"),
+        ({"trainee": "nobody", "hours": {}}, "no plan"),
         ({"trainee": "T2", "hours": {"Chess": 1}}, "Chess"),
         ({"trainee": "T2", "hours": {SWIM: -1}}, "0 to 168"),
     ]:
@@ -148,6 +185,7 @@ def test_the_language_changes_at_once(client, language, word):
         assert word in page.text
         assert not re.search(r" (the|of|to|and) ", text_of(page))
     assert "English" in client.get("/downloads").text.partition("<footer")[0]
+    assert "Your plan" not in client.get("/sheets?name=Bravo").text
     assert not client.get("/api/plans").json()["out_of_date"]
 
 

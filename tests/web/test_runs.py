@@ -5,9 +5,12 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import httpx
-from web.serving import client_for, server_for, text_of, wait_for
+import polars as pl
+import pytest
+from web.serving import client_for, links_in, server_for, text_of, wait_for
 
 import drillwise
 
@@ -43,7 +46,7 @@ def test_a_kill_in_mid_run_leaves_no_process_and_loses_nothing(client, folder):
         # The pipe closes only when the run's process, which shares it, has gone too.
         log, _ = server.communicate(timeout=60)
     assert token not in log
-    assert not list(folder.glob("drillwise-results/.working*/report.html"))
+    assert (folder / "drillwise-results" / "run-000002.unfinished").exists()
 
     with client_for(folder) as restarted:
         assert "cut short" in text_of(restarted.get("/run"))
@@ -80,11 +83,42 @@ def test_it_says_what_changed_since_the_run(client, folder):
 
 def test_only_whole_results_are_shown(client, folder):
     store, before = folder / "drillwise-results", plans(client)
-    unfinished = shutil.copytree(store / "run-000001", store / ".working-1")
+    (note := store / "run-000002.unfinished").touch()
+    unfinished = shutil.copytree(store / "run-000001", store / "run-000002")
     (unfinished / "briefing" / "register.parquet").write_bytes(b"PAR1")
     assert plans(client) == before
-    unfinished.rename(store / "run-000002")
+    note.unlink()
     assert "start a run" in text_of(client.get("/overview"))
+
+
+def test_results_stored_by_the_first_release_open_whole(tmp_path):
+    shutil.unpack_archive(
+        Path(__file__).with_name("stored") / "0.1.0.tar.xz", tmp_path, filter="data"
+    )
+    client, run = client_for(tmp_path), tmp_path / "drillwise-results" / "run-000002"
+    written = pl.read_csv(run / "tables" / "register.csv").sort("rank")
+    people = client.get("/api/trainees").json()
+    assert not people["out_of_date"]
+    assert [it["trainee"] for it in people["items"]] == written["trainee"].to_list()
+    assert [it["p_pass"] for it in people["items"]] == pytest.approx(
+        written["p_pass"].to_list(), abs=1e-4
+    )
+    tried = client.post("/api/what-if", json={"trainee": "T2", "hours": {"Sit-ups": 2}}).json()
+    assert tried["p_pass"] == pytest.approx(
+        written.filter(trainee="T2")["p_pass_after"].item(), abs=1e-3
+    )
+    assert "Pinned plan" in client.get("/trainee?id=T2").text
+    tabs = links_in(client.get("/"), "/")
+    for url in [
+        *tabs,
+        "/unit?name=Bravo",
+        "/sheets?name=Bravo",
+        *links_in(client.get("/downloads"), "download?"),
+    ]:
+        assert client.get(url).status_code == 200, url
+    token = client.post("/api/links", json={"unit": "Bravo"}).json()["token"]
+    instructor = client_for(tmp_path, headers={"authorization": f"Bearer {token}"})
+    assert "Trainees found: 20" in text_of(instructor.get("/"))
 
 
 def test_the_demo_and_the_users_files_never_meet(client, folder):
@@ -109,8 +143,8 @@ def test_the_server_loads_no_jax(folder):
     script = """if True:
         import sys, pathlib
         from fastapi.testclient import TestClient
-        from drillwise.web.app import Workspace, create_app
-        client = TestClient(create_app(Workspace.open(pathlib.Path(sys.argv[1]))))
+        from drillwise.web.app import Workspace, create_sites
+        client = TestClient(create_sites(Workspace.open(pathlib.Path(sys.argv[1]))).officer)
         client.post("/trainee?id=T2", data={"choice": "pin"}).raise_for_status()
         assert "jax" not in sys.modules
     """

@@ -1,15 +1,22 @@
-"""Changes to drillwise.toml: from the settings, and from a trainee's page."""
+"""Changes to drillwise.toml from the page of settings, and mending it."""
 
 import datetime
 import shutil
 import tomllib
-from concurrent.futures import ThreadPoolExecutor
-from urllib.parse import urlencode
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from web.serving import IDS, SETTINGS, SWIM, buttons_in, client_for, text_of, wait_for
+from web.serving import (
+    SETTINGS,
+    SWIM,
+    Tab,
+    alert_of,
+    buttons_in,
+    client_for,
+    links_in,
+    text_of,
+)
 
 import drillwise
 from drillwise.settings import read_settings
@@ -17,6 +24,7 @@ from drillwise.settings.editing import edited, leaves
 from drillwise.standards import BUILT_IN
 
 STYLES = [
+    "# one\n[plan]\nhours = 4\ntrainees.a.pinned.x = 1\n",
     "",
     '# one\nstandard = "x" # two\n[plan]\nhours = 6\n\n# three\n[plan.trainees.a]\nhours = 1\n',
     '# one\nplan.hours = 6\nplan.trainees.a.hours = 1\n# two\nfiles."a.csv".holds = "ignore"',
@@ -71,11 +79,11 @@ def test_a_typed_pass_mark_overrides_the_files_until_it_is_cleared(client, folde
         return drillwise.check(folder).records.subjects.filter(subject=SWIM)["pass_mark"].item()
 
     in_the_files = mark()
-    client.post("/settings", data={f"mark:{SWIM}": "77.5", "most_share": "1"})
-    assert (mark(), read_settings(folder).plan.most_share) == (77.5, 1)
-    assert 'value="77.5"' in client.get("/settings").text
+    client.post("/settings", data={f"mark:{SWIM}": "47.5", "most_share": "1"})
+    assert (mark(), read_settings(folder).plan.most_share) == (47.5, 1)
+    assert 'value="47.5"' in client.get("/settings").text
     client.post("/settings", data={f"mark:{SWIM}": ""})
-    assert mark() == in_the_files != 77.5
+    assert mark() == in_the_files != 47.5
 
 
 @pytest.mark.parametrize(
@@ -86,6 +94,9 @@ def test_a_typed_pass_mark_overrides_the_files_until_it_is_cleared(client, folde
         ({"hours": "nan"}, "plan.hours"),
         ({"remedial_places": "-1"}, "remedial_places"),
         ({"next_test": "soon"}, "not a date"),
+        ({"next_test": "0027-03-01"}, "0027"),
+        ({"mark:Sit-ups": "400"}, "far outside"),
+        ({"mark:Sit-ups": "4"}, "far outside"),
         ({"language": "fr"}, "language"),
         ({"standard": "../elsewhere.csv"}, "on the list"),
         ({"standard": "trainees.csv"}, "trainees.csv"),
@@ -94,7 +105,7 @@ def test_a_typed_pass_mark_overrides_the_files_until_it_is_cleared(client, folde
 def test_a_bad_setting_is_explained_and_not_written(client, folder, form, cause):
     answer = client.post("/settings", data=form)
     assert answer.status_code == 400
-    assert cause in answer.text.rpartition('role="alert">')[2].partition("</p>")[0]
+    assert cause in alert_of(answer)
     assert saved(folder) == SETTINGS
 
 
@@ -108,69 +119,78 @@ def test_a_standard_can_be_one_of_the_files(tmp_path):
     assert "Run now" in text_of(client.get("/files"))
 
 
-def change(client, trainee, choice, hours=(), injured=()):
-    form = {f"hours:{name}": n for name, n in dict(hours).items()} | {"choice": choice}
-    form |= {f"injured:{name}": "on" for name in injured}
-    return client.post("/trainee?" + urlencode({"id": trainee}), data=form)
+def test_a_time_is_typed_as_people_write_it_and_a_far_mark_is_asked_about(tmp_path):
+    rows = "".join(f"A{n},2026-03-02,{11 + n // 3}:{n}0\n" for n in range(6))
+    (tmp_path / "a.csv").write_text(f"ID,Date,3000 m run\n{rows}", "utf-8")
+    client, field = client_for(tmp_path), "mark:3000 m run"
+
+    def mark():
+        return drillwise.check(tmp_path).records.subjects["pass_mark"].item()
+
+    tab = Tab(client, Tab(client, "/settings").send({field: "13:30"}))
+    assert (mark(), tab.fields[field]) == (810, "13:30")
+    tab = Tab(client, tab.send({field: "1330"}))
+    assert "22:10 is far outside" in alert_of(tab.page)
+    assert (mark(), tab.send().status_code) == (810, 400)
+    tab.send({"sure:3000 m run": "1330"})
+    assert mark() == 1330
 
 
-def test_choices_from_two_servers_at_once_all_survive_the_next_plan(client, folder):
-    clients, pinned = [client, client_for(folder)], {SWIM: 3.5, "Sit-ups": 0.5}
-    with ThreadPoolExecutor(6) as pool:
-        list(pool.map(lambda n: change(clients[n % 2], IDS[n], "pin", pinned), range(6)))
-    planned = client.get("/api/plans?trainee=T7").json()["items"][0]["subject"]
-    assert "Injuries are saved" in text_of(change(client, "T7", "injuries", injured=[planned]))
-    assert "Trainees found: 7" in text_of(client.get("/trainees?group=chosen"))
-    assert saved(folder).startswith(SETTINGS)
+def test_an_older_tab_saves_only_what_was_typed_in_it(client, folder):
+    older = Tab(client, "/settings")
+    Tab(client, "/settings").send({f"subject:{SWIM}": "90", "hours": "5"})
+    older.send(remedial_places="7")
+    settings = read_settings(folder)
+    assert settings.plan.subjects[SWIM].capacity == 90
+    assert (settings.plan.hours, settings.remedial_places) == (5, 7)
 
-    model = next(folder.rglob("model.safetensors"))
-    hours = drillwise.plan(folder, model=model).plan.hours
-    for trainee in IDS[:6]:
-        assert dict(hours.filter(trainee=trainee)["subject", "hours"].rows()) == pinned
-    assert planned not in hours.filter(trainee="T7")["subject"]
-
-
-def test_a_pin_that_would_stop_the_next_run_is_refused(client, folder):
-    assert "add up to 5" in text_of(change(client, "T2", "pin", {SWIM: 5}))
-    client.post("/settings", data={f"subject:{SWIM}": "3"})
-    assert change(client, "T2", "pin", {SWIM: 2}).status_code == 200
-    assert "Raise its capacity" in text_of(change(client, "T3", "pin", {SWIM: 2}))
-    assert client.post("/settings", data={"hours": "1"}).status_code == 400
-    assert [*read_settings(folder).plan.trainees] == ["T2"]
+    refused = older.send(hours="8", most_share="0.75")
+    assert (refused.status_code, read_settings(folder)) == (409, settings)
+    assert "Weekly hours: 5" in alert_of(refused)
+    Tab(client, refused).send()
+    plan = read_settings(folder).plan
+    assert (plan.hours, plan.most_share, plan.subjects[SWIM].capacity) == (8, 0.75, 90)
 
 
-def test_an_injury_undoes_a_pin_only_if_it_has_to(client, folder):
-    change(client, "T2", "pin", {SWIM: 2})
-    change(client, "T2", "injuries", injured=["Sit-ups"])
-    assert read_settings(folder).plan.trainees["T2"].pinned == {SWIM: 2}
-    change(client, "T2", "injuries", injured=[SWIM])
-    assert read_settings(folder).plan.trainees["T2"].pinned is None
-    change(client, "T2", "pin", {"Sit-ups": 1})
-    change(client, "T2", "unpin")
-    assert read_settings(folder).plan.trainees == {}
-
-
-def test_an_exemption_in_the_results_can_be_ended(client, folder):
-    rows = "trainee,subject,date,score\nT2,Sit-ups,2026-12-07,exempt\nT3,Sit-ups,2026-12-07,44\n"
-    (folder / "later.csv").write_text(rows, encoding="utf-8")
-    client.post("/run")
-    assert wait_for(client)["state"] == "finished"
-    assert "last marked exempt: Sit-ups" in text_of(client.get("/trainee?id=T2"))
-    assert "No longer exempt" not in client.get("/trainee?id=T3").text
-    client.post("/trainee?id=T2", data={"choice": "unexempt"})
-    assert read_settings(folder).plan.trainees["T2"].exempt == []
-
-
-def test_a_choice_for_someone_who_has_left_can_be_removed(client, folder):
+def test_a_choice_is_removed_only_as_the_page_showed_it(client, folder):
     (folder / "drillwise.toml").write_text("[plan.trainees.gone]\nhours = 2\n", "utf-8")
-    page = client.get("/settings")
-    assert "unknown trainee" in text_of(page)
-    client.post("/forget", data={"key": buttons_in(page, "key")[0]})
-    assert read_settings(folder).plan.trainees == {}
+    older = Tab(client, "/settings")
+    (folder / "drillwise.toml").write_text("[plan.trainees.gone]\nhours = 3\n", "utf-8")
+    refused = older.send(remove=buttons_in(older.page, "remove")[0], hours="5")
+    assert refused.status_code == 409
+    Tab(client, refused).send(remove=buttons_in(refused, "remove")[0])
+    assert tomllib.loads(saved(folder)) == {"plan": {"hours": 5}}
 
 
-def test_results_stay_readable_beside_broken_settings(client, folder):
-    (folder / "drillwise.toml").write_text("hours = = 3", "utf-8")
+def test_bad_values_are_mended_in_the_app_in_its_language(client, folder):
+    text = 'language = "zh-Hans"\nnext_test = "soon"\ncolour = 1\n' + SETTINGS.replace(
+        "4", '"four"'
+    )
+    (folder / "drillwise.toml").write_text(text, "utf-8")
+    for url in links_in(client.get("/"), "/"):
+        page = client.get(url)
+        assert page.status_code == 200, url
+        assert url == "/app.css" or "修正设置" in page.text
+    tab = Tab(client, "/settings", "/mend")
+    assert tab.send({'["plan", "hours"]': "five"}).status_code == 400
+    assert saved(folder) == text
+    tab.send({'["plan", "hours"]': "4", '["next_test"]': "2027-03-31", '["colour"]': ""})
+    assert saved(folder) == f'language = "zh-Hans"\nnext_test = 2027-03-31\n{SETTINGS}'
+
+
+def test_a_line_that_is_not_toml_is_mended_or_the_file_is_set_aside(client, folder):
+    broken = f'pseudonym_key = "{"k" * 20}"\n{SETTINGS.replace("= 4", "= = 4")}'
+    (folder / "drillwise.toml").write_text(broken, "utf-8")
     assert client.get("/trainee?id=T2").status_code == 200
     assert "is not TOML" in text_of(client.post("/settings", data={"hours": "3"}))
-    assert saved(folder) == "hours = = 3"
+    assert "修正設定" in client.post("/language", data={"language": "zh-Hant"}).text
+    tab = Tab(client, "/settings", "/mend")
+    assert "kkkk" not in tab.page.text
+    tab.send({"4": "hours = 3"})
+    assert read_settings(folder).plan.hours == 3
+
+    (folder / "drillwise.toml").write_bytes(gbk := "# 设置".encode("gbk"))
+    assert tab.send({"4": "hours = 3"}).status_code == 409
+    client.post("/start-anew")
+    assert saved(folder) == ""
+    assert [it.read_bytes() for it in folder.glob("drillwise-earlier-files/*/*.toml")] == [gbk]

@@ -80,7 +80,7 @@ def leaves(values: Mapping[str, Any], above: Key = ()) -> Iterator[tuple[Key, An
 
 def _with_change(text: str, key: Key, value: Any, wanted: dict[str, Any]) -> str:
     """TOML can say one thing in many ways, so the edit is read back before it is trusted."""
-    for way in (_in_place, _at_the_top):
+    for way in (_in_place, _at_the_top, _at_the_end):
         with suppress(TOMLKitError, ValueError, KeyError):
             if tomllib.loads(new := way(text, key, value)) == wanted:
                 return new
@@ -100,6 +100,12 @@ def _in_place(text: str, key: Key, value: Any) -> str:
 def _at_the_top(text: str, key: Key, value: Any) -> str:
     """Among dotted keys, where tomlkit would open a table that swallows the lines below."""
     return f"{tomlkit.key(key).as_string()} = {as_toml(value)}\n{_in_place(text, key, None)}"
+
+
+def _at_the_end(text: str, key: Key, value: Any) -> str:
+    """In a table of its own, beside dotted keys that stand under another table's header."""
+    header, name = tomlkit.key(key[:-1]).as_string(), tomlkit.key(key[-1]).as_string()
+    return f"{_in_place(text, key, None)}\n[{header}]\n{name} = {as_toml(value)}\n"
 
 
 def _put(table: MutableMapping[str, Any], key: Key, value: Any) -> None:

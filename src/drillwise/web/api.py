@@ -4,10 +4,13 @@ import datetime
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
 import polars as pl
-from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi import APIRouter, Depends, File, HTTPException, Query, Request, Response, UploadFile
 from fastapi.security import HTTPBearer
 from pydantic import BaseModel, Field
 
+from drillwise.language import speaking
+from drillwise.web.folder.uploads import Fate
+from drillwise.web.links import Link
 from drillwise.web.rendering import NO_RESULTS, language_of, results_of, workspace_of
 from drillwise.web.runs.results import Results
 from drillwise.web.runs.runner import Status
@@ -94,29 +97,55 @@ class Outcome(BaseModel):
     subjects: list[Score]
 
 
+class FileOutcome(BaseModel):
+    file: str
+    outcome: Fate = Field(description="A file that is replaced is kept, and can be restored.")
+    detail: str
+
+
+class FileOutcomes(BaseModel):
+    files: list[FileOutcome]
+
+
+class WantedLink(BaseModel, extra="forbid"):
+    unit: str
+    holder: str = Field(default="", max_length=200, description="Whom it is for, as a reminder.")
+
+
+class NewLink(Link):
+    token: str = Field(description="It reads the unit and its sub-units. It is given only once.")
+    url: str
+
+
+class AllLinks(BaseModel):
+    links: list[Link]
+
+
 Selected = Annotated[Selection, Query()]
 
 # The guard checks the token. This only tells readers of the OpenAPI document to send it.
-router = APIRouter(prefix="/api", dependencies=[Depends(HTTPBearer(auto_error=False))])
+router, for_units, own_folder_only = (
+    APIRouter(prefix="/api", dependencies=[Depends(HTTPBearer(auto_error=False))]) for _ in range(3)
+)
 _NEEDS_RESULTS: dict[int | str, dict[str, Any]] = {
     NO_RESULTS: {"model": Refusal, "description": "No run has finished yet."}
 }
 
 
-@router.get("/trainees", response_model=Page[Trainee], responses=_NEEDS_RESULTS)
+@for_units.get("/trainees", response_model=Page[Trainee], responses=_NEEDS_RESULTS)
 def trainees(request: Request, selection: Selected) -> Any:
     """Most at risk first."""
     results = results_of(request)
     return _page(request, results, results.directory.find(), selection, Trainee)
 
 
-@router.get("/forecasts", response_model=Page[Forecast], responses=_NEEDS_RESULTS)
+@for_units.get("/forecasts", response_model=Page[Forecast], responses=_NEEDS_RESULTS)
 def forecasts(request: Request, selection: Selected) -> Any:
     results = results_of(request)
     return _page(request, results, results.briefing.forecasts, selection, Forecast)
 
 
-@router.get("/plans", response_model=Page[PlannedHours], responses=_NEEDS_RESULTS)
+@for_units.get("/plans", response_model=Page[PlannedHours], responses=_NEEDS_RESULTS)
 def plans(request: Request, selection: Selected) -> Any:
     """The rows of plans.csv."""
     results = results_of(request)
@@ -124,13 +153,13 @@ def plans(request: Request, selection: Selected) -> Any:
     return _page(request, results, planned, selection, PlannedHours)
 
 
-@router.post(
+@for_units.post(
     "/what-if", response_model=Outcome, responses={**_NEEDS_RESULTS, 400: {"model": Refusal}}
 )
 def what_if(request: Request, proposal: Proposal) -> Any:
     """One trainee's chances under other hours. Nothing is saved."""
     results = results_of(request)
-    outcome = results.what_if.outcome(proposal.trainee, proposal.hours)
+    outcome = results.outcome(proposal.trainee, proposal.hours)
     subjects = outcome.subjects.to_dicts()
     return vars(outcome) | {"subjects": subjects, "gain_is": results.briefing.gain_is}
 
@@ -153,6 +182,36 @@ def start_run(request: Request, response: Response) -> Status:
 def cancel_run(request: Request) -> Status:
     workspace_of(request).runner.cancel()
     return run_status(request)
+
+
+@own_folder_only.post("/files")
+def add_files(request: Request, files: Annotated[list[UploadFile], File()]) -> FileOutcomes:
+    """An outcome for each file, in order. One that is refused does not stop the rest."""
+    uploads = workspace_of(request).add_files((file.filename or "", file.file) for file in files)
+    with speaking(language_of(request)):
+        outcomes = [
+            FileOutcome(file=it.file, outcome=it.outcome, detail=it.detail) for it in uploads
+        ]
+    return FileOutcomes(files=outcomes)
+
+
+@own_folder_only.post("/links", responses={400: {"model": Refusal}})
+def make_link(request: Request, wanted: WantedLink) -> NewLink:
+    link, token = workspace_of(request).make_link(wanted.unit, wanted.holder, request.url.port)
+    return NewLink(**dict(link), token=token, url=f"{request.base_url}?token={token}")
+
+
+@own_folder_only.get("/links")
+def links(request: Request) -> AllLinks:
+    return AllLinks(links=workspace_of(request).links.all())
+
+
+@own_folder_only.delete("/links/{link_id}", responses={404: {"model": Refusal}})
+def revoke_link(request: Request, link_id: str) -> AllLinks:
+    """Answers with those that are left."""
+    if not workspace_of(request).links.revoke(link_id):
+        raise HTTPException(404)
+    return links(request)
 
 
 def _page(

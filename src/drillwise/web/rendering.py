@@ -2,19 +2,19 @@
 
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Any, cast, get_args
 from urllib.parse import urlencode
 
-from fastapi import Depends, HTTPException, Request
+from fastapi import HTTPException, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 
-from drillwise.errors import InputError
 from drillwise.language import Language, speaking
+from drillwise.web.forms import Conflict
 from drillwise.web.runs.results import Results
 from drillwise.web.templating import environment
 from drillwise.web.workspace import Workspace
 
-MOST_FIELDS = 20_000
+LANGUAGE_COOKIE = "drillwise-language"
 NO_RESULTS = 409
 
 
@@ -22,27 +22,21 @@ def workspace_of(request: Request) -> Workspace:
     return request.app.state.workspace
 
 
+def linked_unit(request: Request) -> str | None:
+    """The unit whose link the request came by, or None for the officer."""
+    return request.scope.get("unit")
+
+
+def latest_results(request: Request) -> Results | None:
+    """All that a request may see of them."""
+    results, unit = workspace_of(request).results(), linked_unit(request)
+    return results.of_unit(unit) if results and unit is not None else results
+
+
 def results_of(request: Request) -> Results:
-    if results := workspace_of(request).results():
+    if results := latest_results(request):
         return results
     raise HTTPException(NO_RESULTS)
-
-
-async def _fields(request: Request) -> dict[str, str]:
-    async with request.form(max_files=0, max_fields=MOST_FIELDS) as form:
-        return {name: str(value) for name, value in form.items()}
-
-
-Fields = Annotated[dict[str, str], Depends(_fields)]
-
-
-def number_in(text: str) -> float | None:
-    """A whole number stays whole, as a person would write it in drillwise.toml."""
-    try:
-        value = float(text) if text.strip() else None
-    except ValueError:
-        raise InputError("“{text}” is not a number.", text=text) from None
-    return int(value) if value is not None and value.is_integer() and abs(value) < 1e15 else value
 
 
 def browser_language(request: Request) -> Language:
@@ -53,7 +47,11 @@ def browser_language(request: Request) -> Language:
 
 
 def language_of(request: Request) -> Language:
-    return workspace_of(request).language() or browser_language(request)
+    """Whoever cannot change the language in the settings keeps their choice in a cookie."""
+    workspace, own = workspace_of(request), request.cookies.get(LANGUAGE_COOKIE)
+    if own in get_args(Language) and (linked_unit(request) or workspace.settings_faults()):
+        return cast(Language, own)
+    return workspace.language() or browser_language(request)
 
 
 def render(
@@ -66,8 +64,11 @@ def render(
     **own: Any,
 ) -> HTMLResponse:
     """Given `results`, the page can use the report's sections and macros."""
-    workspace = workspace_of(request)
-    latest = results or workspace.results()
+    workspace, unit = workspace_of(request), linked_unit(request)
+    latest = results or latest_results(request)
+    files, has_new_settings = workspace.changes_since(latest) if latest else ([], False)
+    if isinstance(error, Conflict):
+        status = 409
     with speaking(language_of(request)):
         page = (
             environment()
@@ -79,7 +80,11 @@ def render(
                 asked=request.query_params,
                 is_demo=bool(workspace.n_simulated),
                 latest=latest,
-                changes=workspace.changes_since(latest) if latest else ([], False),
+                linked_unit=unit,
+                is_officer=request.scope.get("is_officer", unit is None),
+                is_stale=bool(files or has_new_settings),
+                changes=([], False) if unit else (files, has_new_settings),
+                settings_faults=None if unit else workspace.settings_faults(),
                 run=workspace.runner.status(),
                 error=error,
                 **own,
@@ -91,3 +96,9 @@ def render(
 def go_to(page: str, query: Mapping[str, Any] | None = None) -> RedirectResponse:
     """After a change, so that reloading the page does not repeat it."""
     return RedirectResponse(f"{page}?{urlencode(query, doseq=True)}" if query else page, 303)
+
+
+def go_back(back: str) -> RedirectResponse:
+    """Only the last step of the address is taken, so that it cannot lead to another site."""
+    path, _mark, query = back.partition("?")
+    return RedirectResponse(f"./{path.rpartition('/')[2]}?{query}".rstrip("?"), 303)

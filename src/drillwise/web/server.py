@@ -8,16 +8,18 @@ import socket
 import threading
 import webbrowser
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import uvicorn
 
 from drillwise.errors import InputError
 from drillwise.language import _, speaking
-from drillwise.web.app import create_app
+from drillwise.web.app import create_sites
 from drillwise.web.guard import Guard
-from drillwise.web.workspace import Workspace
+from drillwise.web.links import Links
+from drillwise.web.runs.store import Store
+from drillwise.web.workspace import RESULTS, Workspace
 
 TOKEN_VARIABLE = "DRILLWISE_TOKEN"
 
@@ -34,10 +36,10 @@ class Address:
 def serve(folder: Path, address: Address, open_browser: bool = True) -> None:
     """Until Ctrl-C."""
     token = _token()
-    with _listening(address) as listener:
+    with _listening_where_links_point(folder, address) as listener:
         workspace = Workspace.open(folder)
         origins = _origins(address, *listener.getsockname()[:2])
-        guard = Guard(create_app(workspace), token, origins)
+        guard = Guard(create_sites(workspace), token, origins)
         config = _configured(guard, address)
         with speaking(workspace.language() or "en"):
             print(_("Open this link, and keep it private. Ctrl-C stops the app."))
@@ -64,6 +66,15 @@ def _token() -> str:
             "{name} must be at least 32 random letters and digits.", name=TOKEN_VARIABLE
         )
     return token
+
+
+def _listening_where_links_point(folder: Path, address: Address) -> socket.socket:
+    """A unit's link holds the port, so any free port is not good enough once one is given out."""
+    links = [] if address.port else Links(Store(folder / RESULTS)).all()
+    if links and links[0].port:
+        with suppress(InputError):  # the page of links says which have another port
+            return _listening(replace(address, port=links[0].port))
+    return _listening(address)
 
 
 def _listening(address: Address) -> socket.socket:

@@ -3,10 +3,11 @@
 The files are the only record. What is kept in memory is checked against them at each use.
 """
 
-from collections.abc import Callable
+import secrets
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Self
+from typing import BinaryIO, Self
 
 from drillwise.errors import InputError
 from drillwise.jobs.demo import INPUT
@@ -17,7 +18,12 @@ from drillwise.settings.reading import ReadingSettings
 from drillwise.sheets import input_files
 from drillwise.web.folder.fingerprint import fingerprint
 from drillwise.web.folder.review import Review, read, with_planning
+from drillwise.web.folder.settings_faults import SettingsFaults, find_faults
+from drillwise.web.folder.uploads import Upload, add_file
+from drillwise.web.folder.versions import Versions
+from drillwise.web.links import Link, Links
 from drillwise.web.memo import Memo
+from drillwise.web.runs.directory import Directory
 from drillwise.web.runs.results import Results, load_results
 from drillwise.web.runs.runner import Runner
 from drillwise.web.runs.store import Store
@@ -30,6 +36,9 @@ class Workspace:
     def __init__(self, folder: Path, store: Store, n_simulated: int = 0) -> None:
         self.folder, self.store, self.n_simulated = folder, store, n_simulated
         self.runner = Runner(store, on_finish=self.results)
+        self.links, self.versions = Links(store), Versions(folder)
+        self.last_upload: tuple[str, list[Upload]] = "", []
+        """An id for it, and what became of each file."""
         self._settings: Memo[Settings] = Memo()
         self._reading: Memo[Review] = Memo()
         self._review: Memo[Review] = Memo()
@@ -44,6 +53,7 @@ class Workspace:
         folder.mkdir(parents=True, exist_ok=True)
         workspace = cls(folder.resolve(), Store(folder.resolve() / RESULTS))
         workspace.store.refuse_if_foreign()
+        workspace.versions.store.refuse_if_foreign()
         workspace.files()  # refuses a folder of output
         return workspace
 
@@ -60,17 +70,33 @@ class Workspace:
         content = path.read_bytes() if path.exists() else None
         return self._settings.get(content, lambda: read_settings(self.folder))
 
+    def settings_faults(self) -> SettingsFaults | None:
+        try:
+            self.settings()
+        except InputError as error:
+            return find_faults(self.folder, error)
+        return None
+
     def language(self) -> Language | None:
         """The one chosen, else that of the input, if any has been read."""
-        with suppress(InputError, OSError):
-            if chosen := self.settings().language:
+        with suppress(OSError):
+            if chosen := (self.settings_faults() or self.settings()).language:
                 return chosen
         results = self.results()
         return self._input_language or (results.briefing.language if results else None)
 
+    def add_files(self, files: Iterable[tuple[str, BinaryIO]]) -> list[Upload]:
+        with self.store.lock("edit"):
+            uploads = [add_file(self.folder, *file) for file in files]
+        self.last_upload = secrets.token_hex(8), uploads
+        return uploads
+
     def review(self, settings: Settings | None = None) -> Review:
         """The files are read again only if they, or the settings for reading them, changed."""
-        chosen = settings or self.settings()
+        try:
+            chosen = settings or self.settings()
+        except InputError as error:
+            return Review(error=error)
         made_from = fingerprint(self.folder, chosen)
         if not made_from.files:
             return Review()
@@ -89,6 +115,18 @@ class Workspace:
                 # What is wrong already must not stop the user from mending it step by step.
                 if error and not self.review(old).error:
                     raise error
+
+    def units(self) -> list[str]:
+        """Those of the latest results, else of the files."""
+        if results := self.results():
+            return results.directory.units
+        checked = self.review().checked
+        return Directory(checked.records.trainees).units if checked else []
+
+    def make_link(self, unit: str, holder: str, port: int | None) -> tuple[Link, str]:
+        if unit not in self.units():
+            raise InputError("There is no unit called “{name}”.", name=unit)
+        return self.links.make(unit, holder, port)
 
     def start_run(self, language: Language) -> bool:
         return self.runner.start(Order(self.folder, self.n_simulated, language))

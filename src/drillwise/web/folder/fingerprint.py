@@ -6,6 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from drillwise.files import digest
 from drillwise.settings import Settings
 from drillwise.sheets import input_files
 
@@ -40,5 +41,4 @@ def stamp(path: Path) -> tuple[int, ...]:
 
 @lru_cache(10_000)
 def _digest(path: Path, *_stamp: int) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return digest(path)

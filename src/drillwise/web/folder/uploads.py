@@ -1,25 +1,47 @@
-"""New files for the folder. No file that is there already is ever changed."""
+"""New files for the folder. Each has an outcome of its own, and a file replaced is kept."""
 
-import hashlib
+import filecmp
 import re
 import shutil
 import unicodedata
-from itertools import count
+from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import BinaryIO, Literal
 
 from drillwise.errors import InputError
 from drillwise.files import TABLE_SUFFIXES, atomic_file
-from drillwise.sheets import MOST_WORKBOOK_BYTES, hide
+from drillwise.language import _, later
+from drillwise.settings import Settings
+from drillwise.sheets import MOST_WORKBOOK_BYTES, Notes, hide, read_grids
+from drillwise.web.folder.versions import Versions
 
 MOST_UPLOAD_BYTES = MOST_WORKBOOK_BYTES
 MOST_NAME_BYTES = 200
 _DEVICE = re.compile(r"(con(in\$|out\$)?|prn|aux|nul|(com|lpt)[0-9¹²³]) *(\.|$)", re.IGNORECASE)
 
 
-def is_companion(given: str) -> bool:
-    """What Office and macOS keep beside a spreadsheet, and "select all" picks up."""
-    return given.startswith(("~$", "._")) or given == ".DS_Store"
+Fate = Literal["added", "replaced", "same", "skipped", "refused"]
+_FATES = {
+    "added": later("{file} was added."),
+    "replaced": later("{file} replaced the file of that name, which is kept and can be restored."),
+    "same": later("{file} is here already, with the same content."),
+    "skipped": later("{file} was skipped: Office or macOS keeps it beside the real file."),
+}
+_COMPANIONS = ("~$", "._", ".DS_Store")
+
+
+@dataclass(frozen=True)
+class Upload:
+    file: str
+    outcome: Fate
+    cause: Exception | None = None
+
+    @property
+    def detail(self) -> str:
+        if self.cause:
+            return _("Not added: {cause}", cause=self.cause)
+        return _(_FATES[self.outcome], file=self.file)
 
 
 def safe_name(given: str) -> str:
@@ -30,8 +52,7 @@ def safe_name(given: str) -> str:
     stem, dot, suffix = name.rstrip(". ").rpartition(".")
     if dot + suffix.lower() not in TABLE_SUFFIXES:
         raise InputError(
-            "{file} is not a spreadsheet, so nothing was added. Choose xlsx, xls, ods, CSV or "
-            "TSV files.",
+            "{file} is not a spreadsheet. Choose xlsx, xls, ods, CSV or TSV files.",
             file=hide(name),
         )
     stem = re.sub(r"^(?:[. ]|~\$|__MACOSX)+", "", stem)
@@ -39,30 +60,42 @@ def safe_name(given: str) -> str:
     return f"{'_' if not stem or _DEVICE.match(stem) else ''}{stem}.{suffix}"
 
 
-def add_file(
-    folder: Path, name: str, content: BinaryIO
-) -> tuple[Literal["added", "same", "beside"], str]:
-    """What became of it, and under which name. Another file of that name keeps its place."""
-    taken = {_key(path.name): path for path in folder.iterdir()}
-    wanted, digest = folder / name, _digest(content)
-    for n in count(1):
-        path = wanted if n == 1 else wanted.with_stem(f"{wanted.stem} ({n})")
-        if (other := taken.get(_key(path.name))) is None:
-            break
-        if other.is_file():
-            with other.open("rb") as file:
-                if _digest(file) == digest:
-                    return "same", other.name
-    content.seek(0)
-    with atomic_file(path) as draft, draft.open("wb") as file:
+def add_file(folder: Path, given: str, content: BinaryIO) -> Upload:
+    """For the holder of the edit lock. A file that cannot be read never displaces one that can."""
+    if given.startswith(_COMPANIONS):
+        return Upload(hide(given), "skipped")
+    try:
+        with TemporaryDirectory() as temporary:
+            return _add(folder, saved_in(Path(temporary), given, content))
+    except (InputError, OSError) as error:
+        return Upload(hide(given), "refused", error)
+
+
+def saved_in(folder: Path, given: str, content: BinaryIO) -> Path:
+    path = folder / safe_name(given)
+    with path.open("wb") as file:
         shutil.copyfileobj(content, file)
-    return "added" if path == wanted else "beside", path.name
+    return path
+
+
+def _add(folder: Path, new: Path) -> Upload:
+    present = {_key(path.name): path for path in folder.iterdir()}.get(_key(new.name))
+    if present and filecmp.cmp(present, new, shallow=False):
+        return Upload(hide(present.name), "same")
+    _refuse_if_unusable(new)
+    if present:
+        Versions(folder).keep(present)
+    path = present or folder / new.name
+    with atomic_file(path) as draft:
+        shutil.copyfile(new, draft)
+    return Upload(hide(path.name), "replaced" if present else "added")
+
+
+def _refuse_if_unusable(path: Path) -> None:
+    if not any(grid.columns for grid in read_grids(path, hide(path.name), Notes(Settings()))):
+        raise InputError("{file} is empty.", file=hide(path.name))
 
 
 def _key(name: str) -> str:
     """Windows and macOS take such names for one."""
     return unicodedata.normalize("NFC", name).casefold()
-
-
-def _digest(file: BinaryIO) -> bytes:
-    return hashlib.file_digest(file, "sha256").digest()  # type: ignore[call-overload]

@@ -13,10 +13,11 @@ from drillwise.language import speaking
 from drillwise.reports import read_back
 from drillwise.reports.csv_files import write_csv
 from drillwise.reports.overview import by_cause
+from drillwise.settings import Settings
 from drillwise.settings.reading import Role
 from drillwise.sheets import Notes, TableReading, hide
 from drillwise.web.folder.review import Review
-from drillwise.web.folder.uploads import MOST_UPLOAD_BYTES, add_file, is_companion, safe_name
+from drillwise.web.folder.uploads import MOST_UPLOAD_BYTES
 from drillwise.web.rendering import go_to, language_of, render, workspace_of
 
 MOST_COLUMNS = 200
@@ -45,18 +46,21 @@ def problems(request: Request) -> Response:
 @own_folder_only.post("/upload")
 def upload(request: Request, files: Annotated[list[UploadFile], File()]) -> Response:
     workspace = workspace_of(request)
-    outcomes: dict[str, list[str]] = defaultdict(list)
-    files = [file for file in files if not is_companion(file.filename or "")]
-    try:
-        names = [safe_name(file.filename or "") for file in files]
-    except InputError as error:
-        return _page(request, error)
+    workspace.add_files((file.filename or "", file.file) for file in files)
+    return go_to("files", {"upload": workspace.last_upload[0]})
+
+
+@own_folder_only.post("/restore")
+def restore(
+    request: Request, version: Annotated[str, Form()], beside: Annotated[bool, Form()] = False
+) -> Response:
+    workspace = workspace_of(request)
     with workspace.store.lock("edit"):
-        for name, file in zip(names, files, strict=True):
-            outcome, saved_as = add_file(workspace.folder, name, file.file)
-            outcomes[outcome].append(hide(saved_as))
-    n_added = len(outcomes.pop("added", ()))
-    return go_to("files", {"added": n_added, **outcomes})
+        for kept in workspace.versions.all():
+            if kept.id == version:
+                workspace.versions.restore(kept, beside)
+                return go_to("files", {"done": "beside" if beside else "restored"})
+    return _page(request, InputError("That version has been restored already."))
 
 
 @router.post("/answer")
@@ -109,7 +113,12 @@ def _table_to_show(
 
 def _page(request: Request, error: InputError | None = None) -> Response:
     workspace = workspace_of(request)
-    settings, review = workspace.settings(), workspace.review()
+    review = workspace.review()
+    settings = Settings() if workspace.settings_faults() else workspace.settings()
+    upload, uploads = workspace.last_upload
+    versions = defaultdict(list)
+    for version in workspace.versions.all():
+        versions[hide(version.path.name)].append(version)
     tables = defaultdict(list)
     for table in review.checked.tables if review.checked else ():
         tables[table.file].append(table)
@@ -121,6 +130,8 @@ def _page(request: Request, error: InputError | None = None) -> Response:
         error,
         folder=workspace.folder,
         files=files,
+        uploads=uploads if request.query_params.get("upload") == upload else [],
+        versions=versions,
         left_out={name for name in files if Notes(settings).about_file(name).holds == "ignore"},
         standard=settings.standard,
         tables=tables,

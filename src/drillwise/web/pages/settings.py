@@ -1,40 +1,26 @@
 """The settings that an officer changes, and the choices made on other pages."""
 
-import datetime
 import json
-from collections.abc import Callable
-from typing import Annotated, Any
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
 
-from fastapi import APIRouter, Form, Request, Response
-from fastapi.responses import RedirectResponse
+from fastapi import APIRouter, Request, Response
 
 from drillwise.errors import InputError
-from drillwise.language import Language
+from drillwise.language import _, speaking
 from drillwise.settings import Settings
-from drillwise.settings.editing import Changes, Key, leaves
+from drillwise.settings.editing import Changes, Key, leaves, value_at
 from drillwise.standards import BUILT_IN
-from drillwise.web.pages import run
-from drillwise.web.rendering import Fields, go_to, language_of, number_in, render, workspace_of
+from drillwise.standards.units import show_score
+from drillwise.web import names
+from drillwise.web.forms import Conflict, Entry, Posted, SettingsForm, digest_of
+from drillwise.web.pages import mending, run
+from drillwise.web.rendering import go_to, language_of, render, workspace_of
+from drillwise.web.typed import FarOutside, mark_in, next_test_in
 from drillwise.web.workspace import Workspace
 
 router = APIRouter()
-
-
-def _date_in(text: str) -> datetime.date | None:
-    try:
-        return datetime.date.fromisoformat(text) if text else None
-    except ValueError:
-        raise InputError("“{text}” is not a date such as 2027-03-31.", text=text) from None
-
-
-_FIELDS: dict[str, tuple[Key, Callable[[str], Any]]] = {
-    "standard": (("standard",), lambda text: text or None),
-    "language": (("language",), lambda text: text or None),
-    "next_test": (("next_test",), _date_in),
-    "remedial_places": (("remedial_places",), number_in),
-    "hours": (("plan", "hours"), number_in),
-    "most_share": (("plan", "most_share"), number_in),
-}
 
 
 @router.get("/settings")
@@ -43,67 +29,59 @@ def show(request: Request) -> Response:
 
 
 @router.post("/settings")
-def save(request: Request, fields: Fields) -> Response:
+def save(request: Request, posted: Posted) -> Response:
+    """Every button on the page saves what was typed, whatever else it does."""
     workspace = workspace_of(request)
 
     def changes(old: Settings) -> Changes:
-        if fields.get("standard", "") not in ("", *_standards(workspace)):
-            raise InputError("Choose one of the standards on the list.")
-        saved = dict(leaves(old.model_dump()))
-        numbers = _capacities(workspace) | _pass_marks(workspace)
-        keys = _FIELDS | {name: (key, number_in) for name, key in numbers.items()}
-        typed = {key: read(fields[name]) for name, (key, read) in keys.items() if name in fields}
-        return {key: value for key, value in typed.items() if value != saved.get(key)}
+        wanted = dict(_form(workspace, old, posted).changes())
+        if "language_now" in posted:
+            wanted["language",] = posted["language_now"]
+        return wanted | _removal(old, posted.get("remove"))
 
     try:
-        workspace.edit(changes, keep_runnable=True)
+        with speaking(language_of(request)):
+            # What is taken back may raise a question again, and that must not forbid it.
+            workspace.edit(changes, keep_runnable="remove" not in posted)
     except InputError as error:
-        return _page(request, fields, error)
-    if fields.get("then") == "run":
+        return _page(request, posted, error)
+    if posted.get("then") == "run":
         return run.start(request, language_of(request))
     return go_to("settings", {"done": "saved"})
 
 
-@router.post("/forget")
-def forget(request: Request, key: Annotated[str, Form()]) -> Response:
-    def changes(old: Settings) -> Changes:
-        found = [*_answers(old), *(("plan", "trainees", who) for who in old.plan.trainees)]
-        return {it: None for it in found if _written(it) == key}
-
-    workspace_of(request).edit(changes)
-    return go_to("settings", {"done": "saved"})
-
-
-@router.post("/language")
-def choose_language(
-    request: Request, language: Annotated[Language, Form()], back: Annotated[str, Form()] = ""
-) -> Response:
-    workspace_of(request).edit(lambda _old: {("language",): language})
-    # Only the last step of the address is taken, so that it cannot lead to another site.
-    path, _mark, query = back.partition("?")
-    page = path.rpartition("/")[2]
-    return RedirectResponse(f"./{page}?{query}".rstrip("?"), 303)
-
-
-def _capacities(workspace: Workspace) -> dict[str, Key]:
-    """By field name. A subject that the file calls by its code keeps that name."""
-    plan, checked = workspace.settings().plan, workspace.review().checked
-    keys = {f"facility:{name}": ("facilities", name) for name in plan.facilities}
-    named = set()
-    for name, code in checked.records.subjects["subject", "_code"].rows() if checked else ():
-        keys[f"subject:{name}"] = "subjects", code if code in plan.subjects else name
-        named.add(code)
-    keys = {f"subject:{it}": ("subjects", it) for it in plan.subjects if it not in named} | keys
-    return {field: ("plan", *key, "capacity") for field, key in keys.items()}
-
-
-def _pass_marks(workspace: Workspace) -> dict[str, Key]:
-    """By field name, as for capacities."""
-    chosen, checked = workspace.settings().subjects, workspace.review().checked
-    return {
-        f"mark:{name}": ("subjects", code if code in chosen else name, "pass_mark")
-        for name, code in (checked.records.subjects["subject", "_code"].rows() if checked else ())
+def _form(workspace: Workspace, settings: Settings, posted: Mapping[str, str]) -> SettingsForm:
+    checked = workspace.review().checked
+    records = checked.records if checked else None
+    entries = {
+        "standard": Entry(("standard",), _("Standard"), partial(_standard_in, workspace)),
+        "language": Entry(("language",), _("Language"), str),
+        "next_test": Entry(("next_test",), _("Next test date"), partial(next_test_in, records)),
+        "remedial_places": Entry(("remedial_places",), _("Remedial places")),
+        "hours": Entry(("plan", "hours"), _("Weekly hours")),
+        "most_share": Entry(("plan", "most_share"), _("Most for one subject")),
     }
+    plan = settings.plan
+    for name in plan.facilities:
+        entries[f"facility:{name}"] = Entry(("plan", "facilities", name, "capacity"), name)
+    limited = {name: name for name in plan.subjects}
+    for row in records.subjects.to_dicts() if records else ():
+        # A subject that the settings call by its code keeps that name.
+        name, code = row["subject"], row["_code"]
+        limited[name] = limited.pop(code, name)
+        key = "subjects", code if code in settings.subjects else name, "pass_mark"
+        read = partial(mark_in, records, row, sure_of=posted.get(f"sure:{name}"))
+        entries[f"mark:{name}"] = Entry(key, name, read, partial(_mark_shown, row))
+    for name, written in limited.items():
+        entries[f"subject:{name}"] = Entry(("plan", "subjects", written, "capacity"), name)
+    return SettingsForm(entries, settings.model_dump(), posted)
+
+
+def _mark_shown(subject: Mapping[str, Any], mark: float | str) -> str:
+    if isinstance(mark, str):
+        return mark
+    is_clock = subject["unit"] == "s" and mark >= 60
+    return show_score(mark, subject) if is_clock or subject["_scale"] else f"{mark:.15g}"
 
 
 def _standards(workspace: Workspace) -> list[str]:
@@ -112,36 +90,50 @@ def _standards(workspace: Workspace) -> list[str]:
     return list(dict.fromkeys([*BUILT_IN, *workspace.files(), *chosen]))
 
 
+def _standard_in(workspace: Workspace, text: str) -> str:
+    if text not in _standards(workspace):
+        raise InputError("Choose one of the standards on the list.")
+    return text
+
+
 def _answers(settings: Settings) -> dict[Key, Any]:
     chosen = settings.model_dump(include={"files", "columns", "subjects"}, exclude_unset=True)
     return {key: value for key, value in leaves(chosen) if key[-1] != "pass_mark"}
 
 
-def _written(key: Key) -> str:
-    return json.dumps(key)
+def _removable(settings: Settings) -> dict[Key, str]:
+    """By key, the value of the button that removes it, which tells what the page showed."""
+    saved = settings.model_dump(mode="json", exclude_unset=True)
+    keys = [*_answers(settings), *(("plan", "trainees", who) for who in settings.plan.trainees)]
+    return {key: json.dumps([*key, digest_of(value_at(saved, key))]) for key in keys}
 
 
-def _page(request: Request, typed: dict[str, str], error: InputError | None = None) -> Response:
+def _removal(settings: Settings, pressed: str | None) -> dict[Key, None]:
+    found = [key for key, button in _removable(settings).items() if button == pressed]
+    if pressed and not found:
+        raise Conflict(_("the choice that you wanted to remove"))
+    return dict.fromkeys(found)
+
+
+def _page(request: Request, posted: dict[str, str], error: InputError | None = None) -> Response:
     workspace = workspace_of(request)
-    settings, capacities = workspace.settings(), _capacities(workspace)
-    saved = dict(leaves(settings.model_dump()))
-    keys = (
-        {name: key for name, (key, _read) in _FIELDS.items()} | capacities | _pass_marks(workspace)
-    )
-    values = {name: _shown(saved.get(key)) for name, key in keys.items()} | typed
+    if faults := workspace.settings_faults():
+        return mending.page(request, faults, {})
+    settings, review = workspace.settings(), workspace.review()
+    people = review.checked.records.trainees["trainee", "name"].rows() if review.checked else []
     return render(
         request,
         "settings",
         error,
-        values=values,
+        form=_form(workspace, settings, posted),
+        doubted=error.values["subject"] if isinstance(error, FarOutside) else None,
+        sure={name: text for name, text in posted.items() if name.startswith("sure:")},
         standards=_standards(workspace),
-        capacities=capacities,
         answers=_answers(settings),
         people=settings.plan.trainees,
-        written=_written,
-        review=workspace.review(),
+        called=dict(people),
+        removable=_removable(settings),
+        mark_shown=_mark_shown,
+        names=names,
+        review=review,
     )
-
-
-def _shown(value: object) -> str:
-    return "" if value is None else f"{value:.15g}" if isinstance(value, float) else str(value)

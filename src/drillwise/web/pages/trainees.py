@@ -8,14 +8,15 @@ import polars as pl
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 from pydantic import BaseModel, Field
 
-from drillwise.web.pages import files
 from drillwise.web.rendering import render, results_of, workspace_of
 from drillwise.web.runs.directory import Group, Order
 from drillwise.web.runs.results import Results
 
 PER_PAGE = 50
+PER_UNIT_PAGE = 250
 
 router = APIRouter()
+for_units = APIRouter()
 
 
 class Listing(BaseModel):
@@ -26,11 +27,8 @@ class Listing(BaseModel):
     group: Group = ""
     order: Order = "risk"
     page: int = 1
-
-
-@router.get("/")
-def start(request: Request) -> Response:
-    return overview(request) if workspace_of(request).results() else files.show(request)
+    whole: bool = False
+    """On one page, to print."""
 
 
 @router.get("/overview")
@@ -38,19 +36,40 @@ def overview(request: Request) -> Response:
     return render(request, "overview", results=results_of(request))
 
 
-@router.get("/trainees")
+@for_units.get("/trainees")
 def everyone(request: Request, listing: Annotated[Listing, Query()]) -> Response:
     equal = {"unit": listing.name} if listing.name else {}
     return _list(request, results_of(request), listing, None, equal)
 
 
-@router.get("/unit")
+@for_units.get("/unit")
 def unit(request: Request, listing: Annotated[Listing, Query()]) -> Response:
     results, name = results_of(request), listing.name or None
     units = results.briefing.units
     for row in units.filter(units["unit"].eq_missing(name)).to_dicts():
         return _list(request, results, listing, row, {"unit": name})
     raise HTTPException(404)
+
+
+@for_units.get("/sheets")
+def sheets(request: Request, name: str = "", page: int = 1) -> Response:
+    """A unit's trainees, one to a printed page, drawn now and so in the present language."""
+    results = results_of(request)
+    members = results.directory.find(order="unit", unit=name or None)["trainee"]
+    parts = [
+        members[start : start + PER_UNIT_PAGE] for start in range(0, len(members), PER_UNIT_PAGE)
+    ]
+    if not 1 <= page <= len(parts):
+        raise HTTPException(404)
+    return render(
+        request,
+        "sheets",
+        results=results,
+        name=name,
+        people=parts[page - 1],
+        page=page,
+        n_pages=len(parts),
+    )
 
 
 def _list(
@@ -64,10 +83,10 @@ def _list(
     chosen = workspace_of(request).settings().plan.trainees if is_chosen else ()
     own = equal | ({"subject": listing.subject} if listing.subject else {})
     found = results.directory.find(listing.q, listing.order, listing.group, chosen, **own)
-    n_pages = max(1, ceil(found.height / PER_PAGE))
+    per_page = max(found.height, 1) if listing.whole else PER_UNIT_PAGE if unit else PER_PAGE
+    n_pages = max(1, ceil(found.height / per_page))
     page = min(max(listing.page, 1), n_pages)
     query = listing.model_dump(exclude_defaults=True)
-    members = results.directory.find(order="unit", **equal) if unit else None
     briefing, is_tested = results.briefing, pl.col("trainees") > 0
     return render(
         request,
@@ -75,12 +94,13 @@ def _list(
         results=results,
         listing=listing,
         unit=unit,
-        units=[(name, name) for name in briefing.units["unit"].drop_nulls()],
+        units=[(name, name) for name in results.directory.units],
         weakest=[(name, name) for name in briefing.subjects.filter(is_tested)["subject"]],
-        printable=[] if members is None else members["page"].unique(maintain_order=True).to_list(),
-        people=found.slice((page - 1) * PER_PAGE, PER_PAGE).to_dicts(),
+        people=found.slice((page - 1) * per_page, per_page).to_dicts(),
+        has_units=briefing.units.height > 1 and (not unit or found["unit"].n_unique() > 1),
         n_found=found.height,
         page=page,
         n_pages=n_pages,
         page_url=lambda number: "?" + urlencode(query | {"page": number}),
+        whole_url="?" + urlencode(query | {"whole": "true"}) + "#print",
     )

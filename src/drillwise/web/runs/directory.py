@@ -5,7 +5,9 @@ from typing import Literal
 
 import polars as pl
 
+from drillwise.ordering import by_name, naturally
 from drillwise.reports.briefing import LIKELY
+from drillwise.reports.searching import matching, searchable
 
 Order = Literal["risk", "safest", "gain", "name", "id", "unit"]
 Group = Literal["", "listed", "likely", "chosen"]
@@ -14,16 +16,16 @@ _ORDERS = {
     "risk": pl.col("rank"),
     "safest": -pl.col("rank").cast(pl.Int64),
     "gain": pl.col("p_pass") - pl.col("p_pass_after"),
-    "name": pl.coalesce("name", "trainee").str.to_lowercase(),
-    "id": pl.col("trainee").str.zfill(pl.col("trainee").str.len_bytes().max()),
+    "name": by_name(pl.coalesce("name", "trainee")),
+    "id": naturally(pl.col("trainee")),
     "unit": pl.int_range(pl.len()),
 }
 
 
 class Directory:
     def __init__(self, register: pl.DataFrame) -> None:
-        words = pl.concat_str("trainee", "name", "unit", separator=" ", ignore_nulls=True)
-        self._people = register.with_columns(_words=_folded(words))
+        self._people = searchable(register)
+        self.units: list[str] = register["unit"].drop_nulls().unique(maintain_order=True).to_list()
         self._sorted: dict[Order, pl.DataFrame] = {}
 
     def find(
@@ -34,7 +36,7 @@ class Directory:
         chosen: Collection[str] = (),
         **equal: str | None,
     ) -> pl.DataFrame:
-        """Rows with every word of `search`. The group "chosen" is the ids in `chosen`."""
+        """Rows that match `search`. The group "chosen" is the ids in `chosen`."""
         if order not in self._sorted:
             self._sorted[order] = self._people.sort(
                 _ORDERS[order], "rank", nulls_last=True, maintain_order=True
@@ -45,14 +47,7 @@ class Directory:
             "likely": pl.col("p_pass") < LIKELY,
             "chosen": pl.col("trainee").is_in(list(chosen)),
         }
-        words = pl.select(_folded(pl.lit(search))).item().split()
-        return self._sorted[order].filter(
-            groups[group],
-            *(pl.col("_words").str.contains(word, literal=True) for word in words),
-            *(pl.col(name).eq_missing(value) for name, value in equal.items()),
+        # Searched first, so that a filter cannot make a looser match stand in for the exact one.
+        return matching(self._sorted[order], search).filter(
+            groups[group], *(pl.col(name).eq_missing(value) for name, value in equal.items())
         )
-
-
-def _folded(text: pl.Expr) -> pl.Expr:
-    """Case, accents and full-width forms make no difference."""
-    return text.str.normalize("NFKD").str.replace_all(r"\p{Mn}", "").str.to_lowercase()

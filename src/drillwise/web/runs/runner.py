@@ -82,8 +82,8 @@ class Runner:
         """The server publishes, not the child, so a child that outlived it could do no harm."""
         status = Status(state="failed")
         try:
-            working = self.store.new_working_folder()
             self.store.tidy()
+            working = self.store.begin()
             status = self._follow(order, working)
             if status.state == "finished":
                 self.store.publish(working)
@@ -91,7 +91,8 @@ class Runner:
         except OSError as error:
             status = Status(state="failed", error=in_each_language(error))
         finally:
-            self.store.tidy()
+            with suppress(OSError):
+                self.store.tidy()
             with suppress(OSError):
                 self._save(status)
             self._own = None

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from drillwise.errors import InputError
-from drillwise.files import atomic_file
+from drillwise.files import atomic_file, move
 from drillwise.language import Language, later, speaking
 from drillwise.progress import report_progress, watching
 from drillwise.records import OpenQuestions
@@ -86,4 +86,4 @@ def _simulate(order: Order, draft: Path) -> None:
     report_progress(later("Simulating an academy"))
     write_workbooks(demo_academy(order.n_simulated), draft, order.language)
     shutil.rmtree(order.folder, ignore_errors=True)
-    draft.rename(order.folder)
+    move(draft, order.folder)

@@ -84,8 +84,11 @@ function filterAsTyped(form) {
 function tryHoursAsMoved(form) {
   const show = coalesced(async () => {
     if (!form.checkValidity()) return;
-    const body = new URLSearchParams(new FormData(form));
-    showLiveParts(await fetchPage(form.action, { method: "POST", body }));
+    const url = "?" + new URLSearchParams(new FormData(form));
+    const page = await fetchPage(url);
+    showLiveParts(page);
+    if (page) history.replaceState(null, "", url);
+    form.classList.toggle("unknown", !page || !form.checkValidity());
   });
   function agree(row, source) {
     const [slider, hours, injured] = row.querySelectorAll("input");
@@ -97,6 +100,7 @@ function tryHoursAsMoved(form) {
   form.querySelectorAll("tr:has(input)").forEach((row) => agree(row));
   form.addEventListener("input", ({ target }) => {
     agree(target.closest("tr"), target);
+    if (!form.checkValidity()) form.classList.add("unknown");
     show();
   });
   // Some browsers would take Enter for the first button that shows, and pin the plan.
@@ -105,6 +109,31 @@ function tryHoursAsMoved(form) {
   });
 }
 
+/** The browser asks before it leaves typing that is not saved. */
+function keepTyping(form) {
+  let isTyped = false;
+  form.addEventListener("input", () => (isTyped = true));
+  form.addEventListener("submit", () => (isTyped = false));
+  addEventListener("beforeunload", (event) => isTyped && event.preventDefault());
+}
+
+addEventListener("click", ({ target }) => {
+  if (target.matches("[data-print]")) print();
+  if (target.matches("[data-copy]")) {
+    byId(target.dataset.copy).select();
+    navigator.clipboard.writeText(byId(target.dataset.copy).value);
+  }
+});
+addEventListener("submit", ({ target }) => {
+  // The address may have changed since the page was drawn.
+  const back = target.elements.back;
+  if (back?.value) back.value = location.pathname + location.search;
+});
+if (location.hash === "#print") {
+  history.replaceState(null, "", location.pathname + location.search);
+  addEventListener("load", () => print());
+}
+document.querySelectorAll("form[data-saves]").forEach(keepTyping);
 if (byId("upload")) uploadOnDrop(byId("upload"));
 if (byId("run")?.dataset.state === "running") followRun();
 if (byId("filters")) filterAsTyped(byId("filters"));

@@ -1,0 +1,131 @@
+"""What standards, downloads and saved answers are called on the pages, in place of their codes."""
+
+from typing import Any
+
+from drillwise.language import _, later
+from drillwise.reports import read_back
+from drillwise.reports.wording import day
+from drillwise.settings.editing import Key
+
+STANDARDS = {
+    "cn-2014-university": (
+        later("China's national student standard, for universities (2014)"),
+        later("Weighted points by sex and year of study. A total of 60 passes."),
+    ),
+    "us-aft-2025": (
+        later("US Army Fitness Test (2025)"),
+        later("Five events by sex and age, each needing 60 points. It follows each soldier's MOS."),
+    ),
+    "us-aft-2025-combat": (
+        later("US Army Fitness Test (2025), combat standard for all"),
+        later("Everyone is scored on the men's tables, and needs a total of 350."),
+    ),
+}
+FOR_PEOPLE = {
+    "report.html": (
+        later("Training report"),
+        later("The overview as one page. Its links to trainees work in the full download."),
+    ),
+    "workbook.xlsx": (
+        later("Workbook"),
+        later("The register, risk list, plans, groups and units, to edit."),
+    ),
+    "results.html": (
+        later("Results of the test"),
+        later("Pass rates, retests due and absentees, as one page."),
+    ),
+    "results.xlsx": (
+        later("Results workbook"),
+        later("Each person's results, points, total and grade, by unit."),
+    ),
+}
+FOR_PROGRAMS = {
+    "plans.csv": (later("Plans"), later("Each trainee's weekly hours.")),
+    "summary.csv": (later("Summary"), later("How many are expected to fail, with a range.")),
+    "risk.csv": (later("Risk list"), later("Who is most likely to fail, and why.")),
+    "register.csv": (later("Register"), later("Everyone's chance of passing and latest grade.")),
+    "forecasts.csv": (later("Forecasts"), later("Each trainee's next result in each subject.")),
+    "groups.csv": (later("Groups"), later("The training groups of each subject.")),
+    "schedule.csv": (later("Timetable"), later("Each trainee's blocks, day by day.")),
+    "effects.csv": (
+        later("Gains from training"),
+        later("What an hour a week gains in each subject."),
+    ),
+    "unserved.csv": (
+        later("Hours not given"),
+        later("Who would have had more hours with more capacity."),
+    ),
+    "programme.csv": (later("Review"), later("The passes that were due to extra hours.")),
+    "units.csv": (later("Units"), later("Expected failures and hours in each unit.")),
+    "unit_subjects.csv": (
+        later("Units by subject"),
+        later("Means and pass rates, and how they changed."),
+    ),
+    "declines.csv": (later("Fallen back"), later("Results well below the trainee's own record.")),
+    "examiners.csv": (later("Examiners"), later("How each examiner marks beside the others.")),
+    "track_record.csv": (
+        later("Accuracy"),
+        later("How far off the forecast of the last test was."),
+    ),
+    "problems.csv": (later("Things to check"), later("Each doubtful cell, with its cause.")),
+    "points.csv": (later("Points"), later("Each result's points under the standard.")),
+    "totals.csv": (later("Totals"), later("Each trainee's total and grade in each test.")),
+    "outstanding.csv": (
+        later("Outstanding"),
+        later("Events that are failed or still to be taken."),
+    ),
+    "graduation.csv": (
+        later("Graduation"),
+        later("Each student's graduation score, or what they still need."),
+    ),
+    "model.safetensors": (later("Trained model"), later("For forecasting again without training.")),
+}
+"""By the file's name, without its folder."""
+
+_SETTINGS = {
+    "role": later("Read as"),
+    "format": later("Written as"),
+    "holds": later("Read as"),
+    "subject": later("Subject"),
+    "women": later("The women's event"),
+    "encoding": later("Text encoding"),
+    "separator": later("Separator"),
+    "header_row": later("Row of headers"),
+    "date": later("Test date"),
+    "round": later("Round"),
+    "unit": later("Unit of measure"),
+    "minimum": later("Lowest possible"),
+    "maximum": later("Highest possible"),
+    "scale": later("Grades, worst first"),
+    "same_as": later("Joined to"),
+}
+_WORDS = {
+    "role": read_back.ROLES,
+    "format": read_back.FORMATS,
+    "holds": read_back.KINDS,
+}
+_WHOLE_ANSWERS = {
+    ("better", "higher"): later("Higher is better"),
+    ("better", "lower"): later("Lower is better"),
+    ("holds", "ignore"): later("Left out"),
+}
+
+
+def standard(code: str) -> str:
+    return _(STANDARDS[code][0]) if code in STANDARDS else _("Your file {file}", file=code)
+
+
+def answer(key: Key, value: Any) -> str:
+    setting = key[-1]
+    text = (
+        " < ".join(value)
+        if isinstance(value, list)
+        else day(value)
+        if setting == "date"
+        else str(value)
+    )
+    if whole := _WHOLE_ANSWERS.get((setting, text)):
+        return _(whole)
+    word = _WORDS.get(setting, {}).get(text)
+    label = _(_SETTINGS.get(setting, setting))
+    return _("{subject}: {score}", subject=label, score=_(word) if word else text)
