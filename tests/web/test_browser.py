@@ -94,7 +94,7 @@ def test_from_an_ambiguous_workbook_to_a_download(browser, tmp_path):
 
         page.get_by_role("link", name="Downloads").click()
         with page.expect_download() as download:
-            page.get_by_role("link", name="workbook.xlsx").click()
+            page.get_by_role("link", name="Workbook", exact=True).click()
         download.value.save_as(tmp_path / download.value.suggested_filename)
     assert openpyxl.load_workbook(tmp_path / "workbook.xlsx")["Register"].max_row > 40
     assert faults == []
