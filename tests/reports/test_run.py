@@ -178,3 +178,33 @@ def test_plan_says_that_it_outdates_a_report_and_errors_follow_the_language(
     assert "show earlier plans" in CliRunner().invoke(app, plan).output
     refused = CliRunner().invoke(app, [*plan, "--standard", "none", "--language", "zh-Hans"])
     assert refused.exit_code == 2 and "标准" in refused.output
+
+
+def test_the_count_has_a_range_for_everyone_and_for_each_unit(done, out):
+    (summary,) = csv(out, "tables/summary").to_dicts()
+    assert list(summary) == ["trainees", "expected_failures", "low", "high"]
+    assert summary["low"] < summary["expected_failures"] < summary["high"] <= summary["trainees"]
+    page = text(out / "report.html")
+    for row in (summary, *csv(out, "tables/units").to_dicts()):
+        assert f"likely {row['low']} to {row['high']}" in page
+
+
+def test_a_fall_and_a_result_set_aside_are_shown_on_the_trainees_page(tmp_path):
+    tables = simulate(40, 4, 4, complete=True).tables
+    last = pl.col("date") == pl.col("date").max().over("trainee", "subject")
+    score, is_run = pl.col("score"), pl.col("subject").str.contains(" m ")
+    fell = pl.when(is_run).then(score * 1.25).otherwise(score / 2).round(1)
+    results = tables["results"].with_columns(
+        score=pl.when(last, trainee="T0001")
+        .then(fell)
+        .when(trainee="T0002", subject="Pull-ups")
+        .then(-5)
+        .otherwise(score)
+    )
+    done = drillwise.run(tables | {"results": results}, tmp_path)
+    pages = "".join(map(text, tmp_path.glob("trainees/*")))
+    sheets = dict(re.findall(r'(?s)<article class="sheet" id="t-(\w+)"(.*?)</article>', pages))
+    told = {name for name, sheet in sheets.items() if "well below your earlier ones" in sheet}
+    assert "T0001" in told and told == set(done.briefing.register.filter("fell")["trainee"])
+    assert pages.count("fell at the last test") == len(told) < 5
+    assert "set aside" in sheets["T0002"] and "not yet tested" not in sheets["T0002"]

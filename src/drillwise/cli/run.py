@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 from drillwise.cli.common import (
     Cluster,
     Hours,
+    Kind,
     LanguageOption,
     Out,
     SavedModel,
@@ -25,6 +26,7 @@ def run(
     hours: Hours = None,
     standard: StandardOption = None,
     model: SavedModel = None,
+    kind: Kind = "default",
     seed: Seed = 0,
     language: LanguageOption = None,
     cluster: Cluster = None,
@@ -34,7 +36,7 @@ def run(
     from drillwise.jobs.run import run
 
     with working_on(sources, language, cluster, standard, yes=yes) as inputs:
-        done = run(inputs, out, hours=hours, standard=standard, model=model, seed=seed)
+        done = run(inputs, out, hours=hours, standard=standard, model=model, kind=kind, seed=seed)
     print_answer(done.briefing, out)
 
 

@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from drillwise.files import output_folder, refuse_unless_free
 from drillwise.forecasting import model_file
 from drillwise.forecasting.model import Model
-from drillwise.forecasting.options import Options
+from drillwise.forecasting.options import Kind, Options
 from drillwise.jobs.inputs import Source
 from drillwise.jobs.plan import Planned, plan
 from drillwise.jobs.standard import load_beside, with_standard
@@ -63,6 +63,7 @@ def run(
     hours: float | None = None,
     standard: str | Path | None = None,
     model: Model | str | Path | None = None,
+    kind: Kind = "default",
     seed: int = 0,
     simulated: bool = False,
     settings: Settings | None = None,
@@ -79,10 +80,11 @@ def run(
             refuse_unless_free(Path(out), inputs.paths, names=(REPORT, MODEL))
         if isinstance(model, str | Path):
             model = model_file.load(Path(model))
-        options = model.options if model else validated(Options, {"seed": seed}, "--seed")
+        chosen = {"seed": seed, "kind": kind, "conditions": False}
+        options = model.options if model else validated(Options, chosen, "--seed, --kind")
         grades = grade(records, rules) if rules else None
         findings = meanwhile(look_back, records, grades, options)
-        planned = plan(inputs, hours=hours, model=model, standard=standard, seed=seed)
+        planned = plan(inputs, hours=hours, model=model, standard=standard, kind=kind, seed=seed)
         briefing = gather(
             *(records, rules, grades, planned.model, planned.outlook, planned.plan),
             places=inputs.settings.remedial_places,

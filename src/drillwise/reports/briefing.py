@@ -10,17 +10,20 @@ from typing import Any, Self
 import polars as pl
 
 from drillwise.language import Language, later
+from drillwise.planning.outlook import LIKELY as LIKELY
 
 FOLDER = "briefing"
-LIKELY = 0.5
-"""A trainee whose chance of passing is below this is likely to fail."""
 SET_ASIDE = later("set aside")
 """The status of a result that cannot be right, and so was not used."""
 
 Row = dict[str, Any]
 
 _UNKNOWN = pl.lit(None, pl.Float64)
-_SINCE_FIRST_RELEASE: dict[str, dict[str, pl.Expr]] = {"register": {"standing": _UNKNOWN}}
+_SINCE_FIRST_RELEASE = {
+    "register": {"standing": _UNKNOWN, "fell": pl.lit(False)},
+    "forecasts": {"fell": pl.lit(False)},
+    "units": {"low": _UNKNOWN, "high": _UNKNOWN},
+}
 """Columns that an older briefing lacks, with what stands in for them."""
 
 
@@ -38,6 +41,12 @@ class Briefing:
     standard: str | None = None
     last_test: datetime.date | None
     next_test: datetime.date | None
+    passed_date: datetime.date | None = None
+    assumptions: list[str] = field(default_factory=list)
+    """These two are as in `Outlook`."""
+    low: int | None = None
+    high: int | None = None
+    """A 90% range for the count of failures. It is not the sum of the units' ranges."""
     n_results: int
     places: int | None
     """Remedial places, if the user has set them."""
@@ -67,6 +76,7 @@ class Briefing:
     p_pass, p_pass_after, total, total_after, hours, spare, at_limit: as in `Plan.trainees`
     subject     the one that endangers them most
     listed      whether they are on the risk list
+    fell        whether their last test was well below their earlier ones
     last_total, last_grade, last_passed: of their latest complete test
     page        the file that holds their sheet
     """
@@ -76,7 +86,7 @@ class Briefing:
     """trainee, subject, date, round, status, score: the latest few of each pair, oldest first."""
     units: pl.DataFrame
     """unit, trainees, judged (those with a chance of passing), likely_to_fail, expected_failures,
-    expected_failures_after, listed, hours, page. Those without a unit share the null one."""
+    low, high, expected_failures_after, listed, hours, page. Those without a unit share the null one."""
     groups: pl.DataFrame
     capacities: pl.DataFrame
     unserved: pl.DataFrame
@@ -105,9 +115,10 @@ class Briefing:
 
     @cached_property
     def totals(self) -> Row:
-        """The sums of `units`."""
+        """A row of `units` for everyone together."""
         counts = self.units.drop("unit", "page")
-        return {column.name: column.sum() if column.count() else None for column in counts}
+        sums = {column.name: column.sum() if column.count() else None for column in counts}
+        return sums | {"low": self.low, "high": self.high}
 
     @cached_property
     def risk_list(self) -> pl.DataFrame:
@@ -150,8 +161,8 @@ class Briefing:
         """From the output folder of a run."""
         folder = out / FOLDER
         facts = json.loads((folder / "facts.json").read_text(encoding="utf-8"))
-        for name in ("last_test", "next_test"):
-            facts[name] = facts[name] and datetime.date.fromisoformat(facts[name])
+        for name in ("last_test", "next_test", "passed_date"):
+            facts[name] = facts.get(name) and datetime.date.fromisoformat(facts[name])
         files = (folder / f"{name}.parquet" for name in cls.__dataclass_fields__)
         tables = {path.stem: pl.read_parquet(path, glob=False) for path in files if path.exists()}
         for name, columns in _SINCE_FIRST_RELEASE.items():

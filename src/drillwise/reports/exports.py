@@ -18,9 +18,11 @@ _FORECAST = ("predicted", "low", "high", "pass_mark")
 def tables_of(briefing: Briefing) -> dict[str, pl.DataFrame]:
     """By file name. Headers are the same in every language, and times are in seconds."""
     tables = {
+        "summary": _summary(briefing),
         "register": _with_basis(briefing, briefing.register).select(
             *(*_WHO, "rank", "listed", "subject", "p_pass", "p_pass_after", "total"),
             *("total_after", "gain_is", "hours", "last_total", "last_grade", "last_passed"),
+            "fell",
         ),
         "units": _with_basis(briefing, briefing.units.drop("page")),
         "unit_subjects": briefing.unit_subjects.select(
@@ -68,6 +70,17 @@ def _with_basis(briefing: Briefing, table: pl.DataFrame) -> pl.DataFrame:
     return table.with_columns(gain_is=pl.lit(basis, pl.String))
 
 
+def _summary(briefing: Briefing) -> pl.DataFrame:
+    totals = briefing.totals
+    n_trainees = totals["judged"] or briefing.register["rank"].count()
+    return pl.select(
+        trainees=n_trainees,
+        expected_failures=pl.lit(totals["expected_failures"], pl.Float64),
+        low=pl.lit(briefing.low, pl.Int64),
+        high=pl.lit(briefing.high, pl.Int64),
+    )
+
+
 def _named(briefing: Briefing, table: pl.DataFrame) -> pl.DataFrame:
     people = briefing.register.select(_WHO)
     joined = table.join(people, on="trainee", how="left", maintain_order="left")
@@ -86,5 +99,5 @@ def _risk(briefing: Briefing) -> pl.DataFrame:
         pl.Series("distance", map(scores.distance, rows), dtype=pl.String),
         pl.Series("reason", map(scores.reason, rows), dtype=pl.String),
         *("total", "standing", "subject_standing", "date", "no_history", *REASONS),
-        *("higher_is_better", "trainable", "must_pass", "margin"),
+        *("higher_is_better", "trainable", "must_pass", "margin", "fell"),
     )

@@ -1,7 +1,6 @@
 """A briefing, from the records and what the jobs made of them."""
 
 from dataclasses import replace
-from math import ceil
 from typing import NamedTuple
 
 import polars as pl
@@ -67,9 +66,11 @@ def gather(
     declines = findings.declines(records, model)
     briefing = _of_plan(records, grades, outlook, plan, places)
     order = briefing.register.select("trainee")
+    has_declined = pl.col("trainee").is_in(declines.flagged["trainee"].implode())
     return replace(
         briefing,
         standard=standard.name if standard else None,
+        register=briefing.register.with_columns(pl.col("fell") | has_declined),
         n_compared=declines.n_checked,
         n_by_chance=declines.n_by_chance,
         history=order.join(_history(records), on="trainee", maintain_order="left_right"),
@@ -98,13 +99,17 @@ def _of_plan(
         language=current_language(),
         last_test=records.usable.select(pl.col("date").max().dt.date()).item(),
         next_test=outlook.date,
+        passed_date=outlook.passed_date,
+        assumptions=outlook.assumptions,
+        low=outlook.summary["low"].item(),
+        high=outlook.summary["high"].item(),
         n_results=records.usable.height,
         places=places,
         n_partly_judged=int((scorer.judged & ~scorer.complete).sum()) if scorer else 0,
         subjects=_subjects(records, forecasts, register, plan),
         register=register,
         forecasts=order.join(forecasts, on="trainee", maintain_order="left_right"),
-        units=_units(register),
+        units=_units(register, outlook),
         groups=plan.groups,
         capacities=plan.capacities,
         unserved=plan.unserved,
@@ -124,21 +129,15 @@ def _register(
         latest.select("trainee", pl.col(*verdict).name.prefix("last_")),
     ):
         register = register.join(table, on="trainee", how="left", maintain_order="left")
-    n_listed = _usual_places(outlook) if places is None else places
+    n_listed = outlook.n_listed(places)
     register = register.with_columns(
-        pl.col("hours").fill_null(0), listed=(pl.col("rank") <= n_listed).fill_null(False)
+        pl.col("hours").fill_null(0),
+        pl.col("fell").fill_null(False),
+        listed=(pl.col("rank") <= n_listed).fill_null(False),
     )
     unit = pl.col("unit")
     by_unit = register.sort(naturally(unit), unit, nulls_last=True, maintain_order=True)
     return by_unit.with_columns(page=_page())
-
-
-def _usual_places(outlook: Outlook) -> int:
-    """Enough for all who are expected or likely to fail; without a standard, a tenth."""
-    chances = outlook.trainees["p_pass"]
-    if not outlook.has_standard:
-        return ceil(len(chances) / 10)
-    return max(1, round((1 - chances).sum()), int((chances < LIKELY).sum()))
 
 
 def _page() -> pl.Expr:
@@ -158,9 +157,9 @@ def _failures() -> list[pl.Expr]:
     ]
 
 
-def _units(register: pl.DataFrame) -> pl.DataFrame:
+def _units(register: pl.DataFrame, outlook: Outlook) -> pl.DataFrame:
     chance = pl.col("p_pass")
-    return register.group_by("unit", maintain_order=True).agg(
+    units = register.group_by("unit", maintain_order=True).agg(
         pl.len().alias("trainees"),
         chance.count().alias("judged"),
         pl.when(chance.count() > 0).then((chance < LIKELY).sum()).alias("likely_to_fail"),
@@ -168,6 +167,8 @@ def _units(register: pl.DataFrame) -> pl.DataFrame:
         pl.col("listed", "hours").sum(),
         pl.col("page").first(),
     )
+    ranges = outlook.units.select("unit", "low", "high")
+    return units.join(ranges, on="unit", how="left", nulls_equal=True, maintain_order="left")
 
 
 def _subjects(

@@ -159,6 +159,8 @@ class Scores:
         """The part of the forecast that does most to pull it down."""
         if row["no_history"]:
             return _("No results yet; judged by similar trainees.")
+        if row.get("subject_fell", row.get("fell")):
+            return _("Fell sharply; it may be a bad day or a lasting change.")
         subject, sign = row["subject"], 1 if row["higher_is_better"] else -1
         costs = {part: -sign * row[part] for part in _COSTS if part != "line"}
         if row["pass_mark"] is not None:

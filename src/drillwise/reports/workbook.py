@@ -8,7 +8,7 @@ import polars as pl
 from drillwise.language import _
 from drillwise.reports import answer
 from drillwise.reports.briefing import Briefing
-from drillwise.reports.spreadsheet import Column, score_column, spreadsheet
+from drillwise.reports.spreadsheet import COUNT, Column, score_column, spreadsheet
 from drillwise.reports.wording import Scores
 from drillwise.reports.workbook_columns import (
     CHANGE,
@@ -58,7 +58,9 @@ def _columns(briefing: Briefing, name: str, table: pl.DataFrame) -> Iterator[Col
             continue
         label, code = COLUMNS[values.name]
         header = _(RENAMED.get((name, values.name), label))
-        if code == SCORE:
+        if code == SCORE and "subject" not in table:
+            yield Column(header, values, COUNT)
+        elif code == SCORE:
             yield score_column(header, values, table["subject"], briefing.subjects)
         elif code == CHANGE:
             yield Column(header, values, table["subject"].replace_strict(_signed(briefing)))

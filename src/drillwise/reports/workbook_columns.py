@@ -26,6 +26,7 @@ COLUMNS = {
     "hours": (later("Weekly hours"), "#,##0.0#"),
     "rank": (later("Rank by risk"), COUNT),
     "listed": (later("On the risk list"), COUNT),
+    "fell": (later("Fell at the last test"), TEXT),
     "p_pass": (later("Chance of passing"), SHARE),
     "p_pass_after": (later("Chance with the plan"), SHARE),
     "subject_p_pass": (later("Chance in this subject"), SHARE),
@@ -69,6 +70,8 @@ COLUMNS = {
 LEFT_OUT = {("plans", "predicted"), ("risk", "date")}
 """Columns of the CSV files that would only crowd these sheets."""
 RENAMED = {
+    ("units", "low"): later("Failures: likely from"),
+    ("units", "high"): later("Failures: likely to"),
     ("register", "subject"): later("Weakest subject"),
     ("risk", "last"): later("Last result"),
     ("plans", "p_pass"): later("Chance in this subject"),
