@@ -86,7 +86,7 @@ class Briefing:
     """trainee, subject, date, round, status, score: the latest few of each pair, oldest first."""
     units: pl.DataFrame
     """unit, trainees, judged (those with a chance of passing), likely_to_fail, expected_failures,
-    low, high, expected_failures_after, listed, hours, page. Those without a unit share the null one."""
+    low, high, expected_failures_after, listed, hours, page. The null unit is those with none."""
     groups: pl.DataFrame
     capacities: pl.DataFrame
     unserved: pl.DataFrame
