@@ -25,6 +25,11 @@ from drillwise.standards import BUILT_IN, described_by, grade
 
 CN, AFT, COMBAT = "cn-2014-university", "us-aft-2025", "us-aft-2025-combat"
 built_in = cache(load_standard)
+GROUPS = {
+    "ACFT": {"date": datetime.date(2025, 5, 31), "mos": "11B"},
+    "general": {"date": datetime.date(2025, 6, 1), "mos": "11B"},
+    "combat": {"date": datetime.date(2026, 1, 1), "mos": "11B"},
+}
 
 
 def verdict(name, scores, who):
@@ -49,8 +54,12 @@ def shipped_tables(name):
             elif sign := better[row["subject"]]:
                 attribute = "age" if "age" in row else "study year"
                 people = [
-                    {"sex": sex, attribute.replace(" ", "_"): int(end or 80)}
-                    for sex, end in product(row.get("sex", "MF"), row[attribute].split("~"))
+                    {"sex": sex, attribute.replace(" ", "_"): int(end or 80)} | GROUPS[group]
+                    for sex, end, group in product(
+                        row.get("sex") or "MF",
+                        row[attribute].split("~"),
+                        row.get("group", "general").split("|"),
+                    )
                 ]
                 yield row["subject"], people, sign, list(marks_in(row))
 
@@ -76,8 +85,8 @@ def test_every_threshold_is_exact_on_the_line_and_either_side(name):
                 cases.append(case | people[index % len(people)] | {"want": max(met or [[0, 0]])})
     assert len(cases) > 2000
     cases = table(cases)
-    roster = cases.drop("subject", "score", "want")
-    records = build_records(cases["trainee", "subject", "score"], roster)
+    roster = cases.drop("subject", "score", "want", "date")
+    records = build_records(cases["trainee", "subject", "score", "date"], roster)
     got = grade(records, built_in(name)).points.join(cases, on="trainee")
     assert got.height == cases.height
     assert np.array_equal(got["points", "bonus"].to_numpy(), got["want"].to_list())

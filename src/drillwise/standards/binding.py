@@ -9,19 +9,22 @@ import polars as pl
 
 from drillwise.errors import InputError
 from drillwise.records import Records, units
+from drillwise.records.tables import MEASURED, SOURCE
 from drillwise.records.vocabulary import word_key
-from drillwise.standards.names import recognise
-from drillwise.standards.standard import Line, Standard, Table
+from drillwise.standards.names import events_named, recognise
+from drillwise.standards.standard import Event, Line, Standard, Table
 
 _WRONG_UNIT = 10
 """Results that are all this many times beyond a table are in another unit, not remarkable."""
 
 
 def described_by(records: Records, standard: Standard) -> Records:
-    """The records, with the standard's direction and unit for subjects that have none."""
+    """The records, with the standard's direction and unit for subjects that have none, and with
+    profiles that name events as the results do."""
+    recognised = recognise(standard, records)
     events = {
         name: found[0]
-        for name, found in recognise(standard, records).items()
+        for name, found in recognised.items()
         if len({(event.kind, event.unit) for event in found}) == 1
     }
     better = {name: e.kind for name, e in events.items() if e.kind in ("higher", "lower")}
@@ -32,7 +35,53 @@ def described_by(records: Records, standard: Standard) -> Records:
         )
         for column, values in (("better", better), ("unit", unit))
     )
-    return replace(records, subjects=subjects)
+    return replace(records, subjects=subjects, profiles=_profiles(records, standard, recognised))
+
+
+def _profiles(
+    records: Records, standard: Standard, recognised: Mapping[str, list[Event]]
+) -> pl.DataFrame:
+    """A profile that names only its alternate event rules out the event which that replaces."""
+    profiles, find = records.profiles, events_named(standard)
+    if profiles.is_empty():
+        return profiles
+    subject_of = {event.name: name for name, events in recognised.items() for event in events}
+    ours, replaced = {}, {}
+    for name in pl.concat([profiles["subject"], profiles["instead"]]).drop_nulls().unique():
+        for event in find(name):
+            ours[name] = name if name in recognised else subject_of.get(event.name, event.name)
+            replaced[name] = event.instead_of and subject_of.get(event.slot, event.slot)
+    main = pl.col("instead").replace_strict(replaced, default=None, return_dtype=pl.String)
+    return profiles.with_columns(
+        pl.col("subject").replace(ours).fill_null(main), pl.col("instead").replace(ours)
+    )
+
+
+def with_typed_verdicts(records: Records) -> Records:
+    """Each GO or NO-GO typed for an alternate event as a result without a score, `_passed` or not.
+
+    It takes its round and date from the trainee's nearest result, on the same sheet if any.
+    """
+    results = records.results.with_columns(_passed=pl.lit(None, pl.Boolean))
+    typed = records.profiles.drop_nulls(["_passed", "instead"]).with_row_index()
+    if typed.is_empty():
+        return replace(records, results=results)
+    beside = results.select("trainee", "date", "round", "_round_order", "test_type", *SOURCE)
+    same_sheet = pl.all_horizontal(
+        pl.col(name).eq_missing(pl.col(f"{name}_right")) for name in ("_file", "_sheet")
+    )
+    apart = (pl.col("date").dt.date() - pl.col("from")).abs()
+    nearest = typed.join(beside, on="trainee").sort("index", apart, ~same_sheet)
+    added = nearest.unique("index", keep="first", maintain_order=True).select(
+        *beside.columns, "_passed", subject="instead", status=pl.lit(MEASURED), _set_aside=False
+    )
+    new = added.select(pl.col("subject").unique(maintain_order=True))
+    new = new.join(records.subjects, on="subject", how="anti", maintain_order="left")
+    return replace(
+        records,
+        results=pl.concat([results, added], how="diagonal"),
+        subjects=pl.concat([records.subjects, new], how="diagonal"),
+    )
 
 
 def restated(records: Records, standard: Standard) -> list[tuple[str, Table]]:

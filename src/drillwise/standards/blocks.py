@@ -1,9 +1,10 @@
-"""A standard's cells, sorted into its three kinds of rows by the headers above them."""
+"""A standard's cells, sorted into its four kinds of rows by the headers above them."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cache
 
 from drillwise.errors import InputError
 from drillwise.records.vocabulary import key
@@ -22,6 +23,8 @@ _HEADERS = {
     "weight": "weight|权重",
     "pass points": "pass points|及格分|合格分",
     "must pass": "must pass|必须及格|必须合格",
+    "compulsory": "compulsory|不可免测",
+    "define group": "define group|定义组别",
     "instead of": "instead of|替代",
     "pass": "pass|pass mark|go|及格线|合格线",
     "grade": "grade|等级",
@@ -43,15 +46,26 @@ _ATTRIBUTES = {
 _COLUMNS = {
     "rules": {"rule", "value"},
     "tables": {"subject", "also called", "unit", "better", "weight", "pass points", "must pass"}
-    | {"instead of", "pass", "from", "until"},
+    | {"instead of", "compulsory", "pass", "from", "until"},
+    "groups": {"define group", "from", "until"},
     "grades": {"grade", "total", "passes", "from", "until"},
 }
-_MARKS = {"rules": {"rule", "value"}, "tables": {"subject"}, "grades": {"grade", "total"}}
+_MARKS = {
+    "rules": {"rule", "value"},
+    "groups": {"define group"},
+    "tables": {"subject"},
+    "grades": {"grade", "total"},
+}
 
 
 def meaning(text: str, words: Mapping[str, str]) -> str | None:
     """The entry of `words` that lists the text among its spellings."""
-    return next((name for name, all_ in words.items() if key(text) in key(all_).split("|")), None)
+    return _by_spelling(tuple(words.items())).get(key(text))
+
+
+@cache
+def _by_spelling(words: tuple[tuple[str, str], ...]) -> dict[str, str]:
+    return {word: name for name, listed in reversed(words) for word in key(listed).split("|")}
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import polars as pl
 
 from drillwise.language import later
 from drillwise.records.problems import Fault, describe_result, gathered
+from drillwise.records.roster import expected_at
 from drillwise.records.tables import MEASURED, SOURCE
 from drillwise.standards.rubric import Rubric
 
@@ -25,6 +26,10 @@ NO_PASS_LINE = Fault(
     later("The standard has no passing grade for this trainee."),
     later("The test is incomplete. Check the trainee's details and the standard's grades."),
 )
+UNKNOWN_IN_PROFILE = Fault(
+    later("A profile names an event that is neither in the results nor in the standard."),
+    later("It rules nothing out. Write the event as the results do."),
+)
 OTHER_POINTS = Fault(
     later("The sheet records other points than the standard gives."),
     later("The standard's points count. points.csv shows both."),
@@ -35,35 +40,43 @@ DOUBTFUL = Fault(
 )
 
 
-def outstanding(rubric: Rubric, totals: pl.DataFrame, ledger: pl.DataFrame) -> pl.DataFrame:
+def outstanding(
+    rubric: Rubric, totals: pl.DataFrame, ledger: pl.DataFrame, gone: pl.DataFrame
+) -> pl.DataFrame:
     """A reason is a result's status, `missing`, `retest` or `unscored`. A row without a subject
-    is about the whole test."""
-    tests = totals.select("test", "trainee", "round", "date", "_round_order", verdict="passed")
+    is about the whole test. Those who have `gone` are past following up."""
+    tests = totals.select(
+        "test", "trainee", "round", "date", "_round_order", "retest_due", verdict="passed"
+    )
     events = ledger.filter(~pl.col("passed").fill_null(False)).drop("date").join(tests, on="test")
-    to_retake = pl.col("must_pass") | ~pl.col("verdict")
     reason = (
         pl.when(pl.col("points").is_null())
         .then(pl.col("status"))
-        .when(to_retake)
+        .when("retest_due")
         .then(pl.lit("retest"))
     )
     events = events.with_columns(reason=reason).drop_nulls("reason")
-    whole = tests.filter(~pl.col("verdict").fill_null(False)).join(events, on="test", how="anti")
-    unscored = pl.when(pl.col("verdict").is_null()).then(pl.lit("unscored"))
-    whole = whole.with_columns(reason=unscored.otherwise(pl.lit("retest")))
-    listed = pl.concat([events, whole, _not_seen(rubric, tests)], how="diagonal")
-    return listed.sort("_round_order", "trainee", "subject").select(OUTSTANDING)
+    unscored = tests.filter(pl.col("verdict").is_null()).join(events, on="test", how="anti")
+    retaken = events.filter(reason="retest")
+    whole = tests.filter("retest_due").join(retaken, on="test", how="anti")
+    listed = [
+        events,
+        unscored.with_columns(reason=pl.lit("unscored")),
+        whole.with_columns(reason=pl.lit("retest")),
+        _not_seen(rubric, tests, gone).with_columns(reason=pl.lit("missing")),
+    ]
+    here = pl.concat(listed, how="diagonal").join(gone, on="trainee", how="anti")
+    return here.sort("_round_order", "trainee", "subject").select(OUTSTANDING)
 
 
-def _not_seen(rubric: Rubric, tests: pl.DataFrame) -> pl.DataFrame:
-    """Those on the roster who missed a round that half of it sat, or who were never tested."""
-    roster = rubric.records.trainees.select("trainee")
+def _not_seen(rubric: Rubric, tests: pl.DataFrame, gone: pl.DataFrame) -> pl.DataFrame:
+    """Those here at the time who missed a round that half of them sat, or were never tested."""
     rounds = tests.group_by("_round_order", "round").agg(pl.col("date").min(), n=pl.len())
-    general = rounds.filter(pl.col("n") * 2 >= roster.height).join(roster, how="cross")
-    never = roster.join(tests, on="trainee", how="anti")
-    expected = pl.concat([general, rounds.top_k(1, by="_round_order").join(never, how="cross")])
-    unseen = expected.unique().join(tests, on=["_round_order", "trainee"], how="anti")
-    return unseen.with_columns(reason=pl.lit("missing"))
+    here = expected_at(rubric.records, rounds, gone).join(rounds, on="_round_order")
+    order = pl.col("_round_order")
+    is_general = pl.col("n") * 2 >= pl.len().over(order)
+    never = ~pl.col("trainee").is_in(tests["trainee"].implode()) & (order == order.max())
+    return here.filter(is_general | never).join(tests, on=["_round_order", "trainee"], how="anti")
 
 
 def problems(
@@ -76,7 +89,13 @@ def problems(
     blank = pl.concat(lacking).unique().join(first_rows, on="test").sort("test", "lacks")
     unplaced = pl.col("ladder").is_null() & pl.col("lacks").is_null()
     lineless = totals.filter("no_line", pl.col("lacks").is_null()).select("test")
+    profiles = rubric.records.profiles
+    known = [*rubric.slot_of_subject, *rubric.records.subjects["subject"]]
     found = [
+        UNKNOWN_IN_PROFILE.in_rows(
+            profiles.filter(~pl.col("subject").is_in(known)),
+            pl.format("{}: {}", "trainee", "subject"),
+        ),
         LACKS_ATTRIBUTE.in_rows(blank, pl.format("{}: {}", "trainee", "lacks")),
         NO_TABLE.in_rows(rows.filter(unplaced, pl.col("status") == MEASURED), describe_result()),
         NO_PASS_LINE.in_rows(lineless.join(first_rows, on="test").sort("test"), pl.col("trainee")),

@@ -9,36 +9,44 @@ import numpy as np
 import polars as pl
 
 from drillwise.errors import InputError
-from drillwise.records import Records, values_on_day
-from drillwise.records.features import ON_THE_DAY
+from drillwise.records import Records
+from drillwise.records.roster import LISTED, ON_THE_DAY, listed_on_day, values_on_day
 from drillwise.records.vocabulary import key, label_key
 from drillwise.standards.ladders import Flags, Indices
-from drillwise.standards.standard import Condition, GradeLine, Table
+from drillwise.standards.standard import GROUP, Condition, GradeLine, Group, Table
 
 
 @dataclass(frozen=True)
 class Fit:
-    """Rows alike in all that the conditions ask about share a profile, which is judged once."""
+    """Rows alike in all that the conditions ask about share a case, which is judged once."""
 
-    profile: Indices
+    case: Indices
     """(n_rows,)"""
     possible: Flags
-    """(n_profiles, n_items): no condition of the item rules the profile out."""
+    """(n_cases, n_items): no condition of the item rules the case out."""
     lacks: Indices
-    """(n_profiles, n_items): an attribute that the item asks about and is blank; -1 for none."""
+    """(n_cases, n_items): an attribute that the item asks about and is blank; -1 for none."""
     foreign: Flags
-    """(n_profiles,): it has a value that no item mentions, such as a misspelt category."""
+    """(n_cases,): it has a value that no item mentions, such as a misspelt category."""
     attributes: list[str]
 
     @classmethod
-    def of(cls, records: Records, rows: pl.DataFrame, items: Sequence[Table | GradeLine]) -> Self:
-        attributes = sorted({each.attribute for item in items for each in item.conditions})
-        first, profile = np.zeros(1, np.intp), np.zeros(rows.height, np.intp)
+    def of(
+        cls,
+        records: Records,
+        rows: pl.DataFrame,
+        items: Sequence[Table | GradeLine],
+        groups: Sequence[Group],
+    ) -> Self:
+        attributes = _asked_by(items)
+        first, case = np.zeros(1, np.intp), np.zeros(rows.height, np.intp)
         if attributes:
-            facts = _facts(records, rows, attributes)
+            facts = _facts(records, rows, [name for name in attributes if name != GROUP])
+            if GROUP in attributes:
+                facts = pl.DataFrame([*facts, groups_of(records, rows, groups)])
             leader = facts.select(pl.int_range(pl.len()).alias("_row"), pl.all())
             leaders = leader.select(pl.col("_row").min().over(attributes)).to_series()
-            first, profile = np.unique(leaders.to_numpy(), return_inverse=True)
+            first, case = np.unique(leaders.to_numpy(), return_inverse=True)
             facts = facts[first]
 
         @cache
@@ -48,7 +56,7 @@ class Fit:
 
         possible = np.ones((len(first), len(items)), bool)
         lacks = np.full(possible.shape, -1, np.int16)
-        mentioned = {name: np.full(len(first), name == "sex") for name in attributes}
+        mentioned = {name: np.full(len(first), name in ("sex", GROUP)) for name in attributes}
         for column, item in enumerate(items):
             for condition in item.conditions:
                 met, blank = judge(condition)
@@ -56,18 +64,38 @@ class Fit:
                 lacks[blank, column] = attributes.index(condition.attribute)
                 mentioned[condition.attribute] |= met | blank
         foreign = ~np.all([np.ones(len(first), bool), *mentioned.values()], axis=0)
-        return cls(profile, possible, lacks, foreign, attributes)
+        return cls(case, possible, lacks, foreign, attributes)
 
     def first_among(self, items: Iterable[int]) -> tuple[Indices, Indices]:
-        """For each profile, the first item that may fit and what is lacking to be sure, or -1."""
+        """For each case, the first item that may fit and what is lacking to be sure, or -1."""
         columns = np.fromiter(items, np.intp)
         chosen = columns[self.possible[:, columns].argmax(axis=1)]
-        profiles = np.arange(len(chosen))
-        found = self.possible[profiles, chosen]
-        return np.where(found, chosen, -1), np.where(found, self.lacks[profiles, chosen], -1)
+        cases = np.arange(len(chosen))
+        found = self.possible[cases, chosen]
+        return np.where(found, chosen, -1), np.where(found, self.lacks[cases, chosen], -1)
 
     def named(self, lacks: Indices) -> pl.Series:
         return pl.Series("lacks", [*self.attributes, None], pl.String).gather(lacks)
+
+
+def groups_of(records: Records, rows: pl.DataFrame, groups: Sequence[Group]) -> pl.Series:
+    """The name of each row's group on its day; "" for none."""
+    known = {"date", *map(key, records.trainees.columns)}
+    facts = _facts(records, rows, [name for name in _asked_by(groups) if key(name) in known])
+    if "date" in facts:
+        facts = facts.with_columns(pl.col("date").fill_null(2**30))
+    chosen = np.full(rows.height, -1)
+    for index, group in reversed(list(enumerate(groups))):
+        is_in = np.ones(rows.height, bool)
+        for condition in group.conditions:
+            name = condition.attribute
+            is_in &= name in facts and _meets(facts[name], condition, by_start=True)
+        chosen[is_in] = index
+    return pl.Series(GROUP, [*(group.name for group in groups), ""]).gather(chosen)
+
+
+def _asked_by(items: Sequence[Table | GradeLine | Group]) -> list[str]:
+    return sorted({each.attribute for item in items for each in item.conditions})
 
 
 def _facts(records: Records, rows: pl.DataFrame, attributes: list[str]) -> pl.DataFrame:
@@ -83,18 +111,24 @@ def _facts(records: Records, rows: pl.DataFrame, attributes: list[str]) -> pl.Da
     roster = records.trainees.select(_trainee="trainee", **fixed)
     facts = rows.select(_trainee="trainee", date=pl.col("date").cast(pl.Date).cast(pl.Int32))
     facts = facts.join(roster, on="_trainee", how="left", maintain_order="left")
+    if changing := {name: column for name, column in fixed.items() if column in LISTED}:
+        listed = listed_on_day(records, rows, list(changing.values()))
+        facts = facts.with_columns(listed[column].alias(name) for name, column in changing.items())
     if set(attributes) & set(ON_THE_DAY):
         facts = facts.hstack(values_on_day(records, rows).select(ON_THE_DAY))
         facts = facts.with_columns(pl.col("age").floor())
     return facts.select(attributes)
 
 
-def _meets(values: pl.Series, condition: Condition) -> Flags:
+def _meets(values: pl.Series, condition: Condition, by_start: bool = False) -> Flags:
     numbers = values.cast(pl.Float64, strict=False).to_numpy()
     met = np.zeros(len(values), bool)
     if values.dtype == pl.String:
+        starts = tuple(word[:-1] for word in condition.words if by_start and word.endswith("*"))
         words = [
-            word for word in values.drop_nulls().unique() if label_key(word) in condition.words
+            word
+            for word in values.drop_nulls().unique()
+            if label_key(word) in condition.words or label_key(word).startswith(starts)
         ]
         met |= values.is_in(words).fill_null(False).to_numpy()
     for start, stop in condition.spans:

@@ -2,27 +2,35 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import polars as pl
 
-from drillwise.language import _
-from drillwise.records import Records
-from drillwise.records.tables import MEASURED
+from drillwise.records import Records, roster
+from drillwise.records.tables import DIAGNOSTIC, MEASURED, RESULTS
+from drillwise.settings.roster import RosterSettings
+from drillwise.standards import attempts
+from drillwise.standards.attempts import SITTING
 from drillwise.standards.findings import outstanding, problems
-from drillwise.standards.ladders import Flags, Floats, round_half_up
+from drillwise.standards.fitting import groups_of
+from drillwise.standards.graduation import graduation
 from drillwise.standards.points import with_points
 from drillwise.standards.rubric import Rubric
 from drillwise.standards.standard import Standard
+from drillwise.standards.verdicts import ledger_of, totals_of
 
 POINTS = (
     *("trainee", "subject", "date", "score", "points", "bonus", "round", "status", "counts"),
     *("passed", "pass_mark", "to_pass", "to_pass_text"),
     *("next_points", "next_score", "to_next", "to_next_text"),
-    "standard_cell",
+    *("standard_cell", "test_type"),
 )
 TOTALS = (
     *("trainee", "date", "total", "grade", "passed", "round", "last_date", "bonus"),
     *("pass_total", "next_grade", "to_next_grade", "total_so_far", "n_scored", "n_due"),
+    *("attempts", "retest_due", "age", "study_year", "unit", "group"),
+)
+EVENTS = (
+    *("trainee", "round", "slot", "event", "subject", "date", "status", "score", "points"),
+    *("bonus", "passed", "open"),
 )
 _SOURCE = {f"_{name}": name for name in ("recorded_points", "file", "sheet", "cell")}
 
@@ -32,145 +40,113 @@ class Grades:
     points: pl.DataFrame
     """A row for each result in the standard's subjects, and for each BMI."""
     totals: pl.DataFrame
-    """A row for each trainee and round, earliest round first."""
+    """A row for each trainee and round of record tests, earliest round first."""
     outstanding: pl.DataFrame
     """Who is missing, exempt or due a retest: trainee, round, date, subject, reason."""
     problems: pl.DataFrame
     """Those met in grading; `records.problems` has those met in reading."""
+    events: pl.DataFrame
+    """What each of `totals` is made of: a row for each event, with the result that counts.
+
+    An event and its substitutes share a `slot`. One that is `open` is still owed.
+    """
+    diagnostics: pl.DataFrame
+    """As `totals`, for diagnostic tests."""
+    graduation: pl.DataFrame | None
+    """None where the standard has no such rule."""
+    gone: pl.DataFrame
+    """Those who had gone by the last test, from `roster.left_out`."""
 
 
-def grade(records: Records, standard: Standard) -> Grades:
+@dataclass(frozen=True)
+class _Judged:
+    rows: pl.DataFrame
+    ledger: pl.DataFrame
+    totals: pl.DataFrame
+
+
+def grade(records: Records, standard: Standard, choices: RosterSettings | None = None) -> Grades:
     rubric = Rubric(records, standard)
-    tests, rows = _tests(rubric.place(records.results))
-    derived = rubric.bmi_rows(tests, rows).with_columns(status=pl.lit(MEASURED))
-    rows = pl.concat([rows.select(_needed(rubric)), derived], how="diagonal")
-    rows = _with_counts(with_points(rubric, rows.sort("test", maintain_order=True)), standard)
-    ledger = _ledger(rubric, tests, rows)
-    totals = _totals(rubric, tests, ledger)
+    results = rubric.records.results
+    # The user's own columns could bear any name.
+    results = results.select(
+        name for name in (*RESULTS, "_passed", "age", "study_year") if name in results
+    )
+    placed = rubric.place(results).with_row_index("row")
+    is_diagnostic = pl.col("test_type").eq_missing(DIAGNOSTIC)
+    record = _judge(
+        rubric, attempts.in_periods(records, placed.filter(~is_diagnostic), standard.rules)
+    )
+    rows, totals = record.rows, record.totals.select(TOTALS)
+    diagnostics = totals.clear()
+    if (practice := placed.filter(is_diagnostic)).height:
+        tried = _judge(rubric, practice)
+        marked = tried.rows.with_columns(counts=False, test_type=pl.lit(DIAGNOSTIC))
+        rows, diagnostics = pl.concat([rows, marked], how="diagonal"), tried.totals.select(TOTALS)
+    last_day = records.results.select(pl.col("date").max().dt.date()).item()
+    gone = roster.left_out(records, last_day, choices, standard.rules.years)
+    sittings = record.totals.select("test", "trainee", "round")
     return Grades(
         rows.select(*POINTS, *_SOURCE).rename(_SOURCE),
-        totals.select(TOTALS),
-        outstanding(rubric, totals, ledger),
-        problems(rubric, totals, ledger, rows),
+        totals,
+        outstanding(rubric, record.totals, record.ledger, gone),
+        problems(rubric, record.totals, record.ledger, record.rows),
+        _with_granted(record.ledger, standard).join(sittings, on="test").select(EVENTS),
+        diagnostics,
+        graduation(totals, standard.rules, gone),
+        gone,
     )
 
 
+def _judge(rubric: Rubric, placed: pl.DataFrame) -> _Judged:
+    """Judge every attempt as a test, and keep the one that counts."""
+    standard = rubric.standard
+    tests, rows = _tests(attempts.with_attempts(placed, standard.rules))
+    derived = rubric.bmi_rows(tests, rows).with_columns(status=pl.lit(MEASURED))
+    rows = pl.concat([rows.select(_needed(rubric)), derived], how="diagonal")
+    rows = with_points(rubric, rows.sort("test", maintain_order=True))
+    rows = attempts.with_counts(rows, standard)
+    ledger = ledger_of(rubric, tests, rows)
+    totals = attempts.counting_attempts(totals_of(rubric, tests, ledger), standard.rules)
+    if totals.height < tests.height:
+        stands = pl.col("test").is_in(totals["test"].implode())
+        ledger, row = ledger.filter(stands), pl.col("row")
+        is_other = row.is_first_distinct() & ~row.is_in(row.filter(stands).implode())
+        rows = rows.filter(stands | is_other).with_columns(pl.col("counts") & stands)
+    on_the_day = roster.values_on_day(rubric.records, totals)
+    group = groups_of(rubric.records, totals, standard.groups)
+    totals = totals.with_columns(
+        on_the_day["age"].floor(),
+        on_the_day["study_year"],
+        roster.listed_on_day(rubric.records, totals, ["unit"])["unit"],
+        group=group.replace("", None),
+    )
+    return _Judged(rows, ledger, totals)
+
+
 def _needed(rubric: Rubric) -> list[str]:
-    of_result = ["trainee", "subject", "date", "score", "round", "status", "_set_aside", *_SOURCE]
-    return ["test", *of_result, *rubric.about.columns, "lacks", "foreign"]
+    of_result = ["trainee", "subject", "date", "score", "round", "status", "test_type", *_SOURCE]
+    own = ["test", "row", "_set_aside", "_passed"]
+    return [*own, *of_result, *rubric.about.columns, "lacks", "foreign"]
 
 
 def _tests(rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The tests, each dated by its first day, and the rows with their `test`."""
-    sitting = ["_round_order", "trainee"]
-    body = [name for name in ("age", "study_year") if rows.schema.get(name) == pl.Float64]
-    tests = rows.group_by(sitting, maintain_order=True).agg(
+    keys = [*SITTING, "attempt"]
+    years = [name for name in ("age", "study_year") if rows.schema.get(name) == pl.Float64]
+    tests = rows.group_by(keys, maintain_order=True).agg(
         pl.col("round").first(),
         pl.col("date").min(),
-        pl.col("height_cm", "weight_kg", *body).last(ignore_nulls=True),
+        pl.col("height_cm", "weight_kg", *years).last(ignore_nulls=True),
         last_date=pl.col("date").max(),
     )
     tests = tests.sort("_round_order", maintain_order=True).with_row_index("test")
-    return tests, rows.join(tests.select("test", *sitting), on=sitting, maintain_order="left")
+    return tests, rows.join(tests.select("test", *keys), on=keys, maintain_order="left")
 
 
-def _with_counts(rows: pl.DataFrame, standard: Standard) -> pl.DataFrame:
-    """Mark the attempt that counts in each event. One with points beats any without."""
-    rows = rows.with_row_index("row").with_columns(counts=pl.col("slot").is_not_null())
-    rivals = rows.filter("counts", pl.struct("test", "slot").is_duplicated())
-    time = [pl.col("date").dt.epoch().fill_null(0), pl.col("row").cast(pl.Int64)]
-    keys = {
-        "latest": [time[0], ~pl.col("substitute"), time[1]],
-        "first": [-time[0], ~pl.col("substitute"), -time[1]],
-        "best": [pl.col("points") + pl.col("bonus"), -pl.col("to_next"), *time],
-    }[standard.rules.retest]
-    rivals = rivals.sort(pl.col("points").is_not_null(), pl.col("status") == "exempt", *keys)
-    beaten = rivals.filter(~pl.struct("test", "slot").is_last_distinct())["row"]
-    return rows.with_columns(rows["counts"].scatter(beaten, False))
-
-
-def _ledger(rubric: Rubric, tests: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
-    """A row for each event that a test has or should have."""
-    rules = rubric.standard.rules
-    taken = rows.filter("counts").select(
-        *("test", "slot", "subject", "date", "status", "points", "bonus", "passed"),
-        *("weight", "pass_points", "must_pass"),
-    )
-    due = rubric.due(tests if rules.required == "all" else _held(rubric.records, tests, taken))
-    missing = due.join(taken, on=["test", "slot"], how="anti").drop("profile")
-    missing = missing.with_columns(
-        status=pl.when(pl.col("lacks").is_null()).then(pl.lit("missing")),
-        subject=pl.col("slot").replace(rubric.subject_of_slot),
-    )
-    skips = (pl.col("status") == "exempt").fill_null(False) & (rules.exempt != "incomplete")
-    # A result that may belong in the total, but has no table, leaves the test open too.
-    unsure = pl.col("lacks").is_not_null() | (pl.col("foreign") & pl.col("score").is_not_null())
-    unplaced = rows.filter(unsure).join(missing, on="test", how="anti").select("test", "lacks")
-    ledger = pl.concat([taken, missing, unplaced], how="diagonal").with_columns(
-        pl.col("weight", "pass_points").fill_null(0), skips=skips
-    )
-    return ledger.with_columns(open=pl.col("points").is_null() & ~pl.col("skips"))
-
-
-def _held(records: Records, tests: pl.DataFrame, taken: pl.DataFrame) -> pl.DataFrame:
-    """Each test with each event that at least half of its round, of the same sex, sat."""
-    peers = ["_round_order", "sex"]
-    tests = tests.join(records.trainees.select("trainee", "sex"), on="trainee", how="left")
-    tests = tests.with_columns(pl.col("sex").fill_null("")).with_columns(n=pl.len().over(peers))
-    sat = taken.select("test", "slot").join(tests.select("test", "n", *peers), on="test")
-    sat = sat.group_by(*peers, "slot", "n").len()
-    held = sat.filter(pl.col("len") * 2 >= pl.col("n"), pl.col("len") < pl.col("n"))
-    return tests.join(held.select(*peers, "slot"), on=peers)
-
-
-def _totals(rubric: Rubric, tests: pl.DataFrame, ledger: pl.DataFrame) -> pl.DataFrame:
-    test, decimals = ledger["test"].to_numpy(), rubric.standard.rules.decimals
-
-    def by_test(values: pl.Expr) -> Floats:
-        column = ledger.with_columns(value=values.cast(pl.Float64).fill_null(0))["value"]
-        return np.bincount(test, column.to_numpy(), tests.height).astype(float)
-
-    scale, granted = rubric.tally(tests, ledger)
-    bonus = by_test(pl.col("bonus"))
-    exact = scale * (granted + by_test(pl.col("weight") * pl.col("points"))) + bonus
-    total = round_half_up(exact, decimals)
-    applies, pass_total, lacks = rubric.grade_lines(tests)
-    n_scored = by_test(pl.col("points").is_not_null())
-    complete = (n_scored > 0) & (by_test(pl.col("open")) == 0) & ~np.isnan(pass_total)
-    passed = (exact >= pass_total) & (by_test(pl.col("must_pass") & ~pl.col("passed")) == 0)
-    verdicts = pl.DataFrame(
-        {"total": total, "passed": passed, **_grades(rubric.standard, total, passed, applies)},
-        nan_to_null=True,
-    )
-    line = pl.Series(round_half_up(pass_total + 0.5 * 10.0**-decimals, decimals))
-    return tests.hstack(verdicts.select(pl.when(pl.Series(complete)).then(pl.all()))).with_columns(
-        lacks,
-        bonus=bonus,
-        no_line=np.isnan(pass_total),
-        pass_total=pl.when(line.is_finite()).then(line),
-        total_so_far=total,
-        n_scored=n_scored.astype(np.int32),
-        n_due=np.bincount(test, minlength=tests.height).astype(np.int32),
-    )
-
-
-def _grades(
-    standard: Standard, total: Floats, passed: Flags, applies: Flags
-) -> dict[str, pl.Series | Floats]:
-    """The highest grade reached that agrees with the verdict, and the next passing one above."""
-    grades = standard.grades
-    words = pl.Series([*(it.word for it in grades), _("Fail"), _("Pass"), None])
-    lines = np.array([it.total for it in grades], float)
-    passes = np.array([it.passes for it in grades], bool)
-    reached = applies & (lines <= total[:, None]) & (passes == passed[:, None])
-    # The two columns added are the plain words, for a standard that has none of its own.
-    plain = np.where(np.column_stack([~passed, passed]), -1, -np.inf)
-    own = np.hstack([np.where(reached, lines, -np.inf), plain]).argmax(axis=1)
-    ahead = np.where(applies & passes & (lines > total[:, None]), lines, np.inf)
-    ahead = np.column_stack([ahead, np.full(len(total), np.inf)])
-    gap = ahead.min(axis=1) - total
-    return {
-        "grade": words.gather(own),
-        "next_grade": words.gather(np.where(np.isfinite(gap), ahead.argmin(axis=1), -1)),
-        "to_next_grade": np.where(np.isfinite(gap), gap.round(6), np.nan),
-    }
+def _with_granted(ledger: pl.DataFrame, standard: Standard) -> pl.DataFrame:
+    """With the points that an exempt event earns, where the others of its test were taken."""
+    is_granted = pl.col("skips") & (standard.rules.exempt == "pass")
+    is_granted &= pl.col("points").is_not_null().any().over("test")
+    points = pl.when(is_granted).then("pass_points").otherwise("points")
+    return ledger.drop_nulls("slot").with_columns(points=points)

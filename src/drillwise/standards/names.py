@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Callable
 
 import polars as pl
 
@@ -25,30 +26,35 @@ def is_bmi(event: Event) -> bool:
     return "bmi" in map(label_key, (event.name, *event.other_names))
 
 
-def recognise(standard: Standard, records: Records) -> dict[str, list[Event]]:
-    """Each recognised subject's events: several for a shared column such as 1000米/800米."""
+def events_named(standard: Standard) -> Callable[[str], Matches]:
+    """A function from any name to the events that it may mean."""
     exact = {event.name: {event: 0} for event in standard.events}
-    names = records.subjects.select("subject", "_code").rows()
     if standard.path is None:
-        return {subject: [*exact[subject]] for subject, _ in names if subject in exact}
+        return lambda name: exact.get(name, {})
     known: dict[str, Matches] = defaultdict(dict)
     for event in standard.events:
         for rank, name in enumerate((event.name, *event.other_names)):
-            known[_event_key(name)].setdefault(event, rank)
+            known[event_key(name)].setdefault(event, rank)
 
     def find(name: str) -> Matches:
         bare = re.sub(BRACKETS, "", folded(name))
-        parts = [known.get(_event_key(part), {}) for part in re.split("[/、或]", bare)]
+        parts = [known.get(event_key(part), {}) for part in re.split("[/、或]", bare)]
         shared = {event: rank for part in parts for event, rank in part.items() if all(parts)}
-        whole = known.get(_event_key(name)) or known.get(_event_key(bare))
-        return exact.get(name) or whole or shared
+        whole = known.get(event_key(name)) or known.get(event_key(bare))
+        return dict(exact.get(name) or whole or shared)
 
+    return find
+
+
+def recognise(standard: Standard, records: Records) -> dict[str, list[Event]]:
+    """Each recognised subject's events: several for a shared column such as 1000米/800米."""
+    find, names = events_named(standard), records.subjects.select("subject", "_code").rows()
     found = {subject: find(subject) or find(code or subject) for subject, code in names}
     _drop_lookalikes(found, records.results)
     return {subject: [*events] for subject, events in found.items() if events}
 
 
-def _event_key(name: str) -> str:
+def event_key(name: str) -> str:
     name = label_key(name)
     for pattern, replacement in _SAME_NAME:
         name = re.sub(pattern, replacement, name) or name

@@ -8,7 +8,7 @@ from drillwise.standards.units import show_distance
 
 
 def with_points(rubric: Rubric, rows: pl.DataFrame) -> pl.DataFrame:
-    """Points are null for a placed row without a score or a ladder."""
+    """Points are null for a placed row without a ladder, or without a score or typed verdict."""
     ladder, score = rows["ladder"].fill_null(0).to_numpy(), rows["score"].to_numpy()
     step = rubric.ladders.steps(ladder, score[:, None])[:, 0]
     step[rows["ladder"].is_null().to_numpy() | np.isnan(score)] = -1
@@ -23,12 +23,14 @@ def with_points(rubric: Rubric, rows: pl.DataFrame) -> pl.DataFrame:
         to_next=pl.min_horizontal(up, down).round(6),
         to_pass=pl.when(~pl.col("passed")).then(short.round(6)),
     )
-    if rubric.standard.rules.unfinished == "zero":
-        gave_up = (pl.col("status") == "unfinished") & pl.col("ladder").is_not_null()
-        rows = rows.with_columns(
-            pl.when(gave_up).then(value).otherwise(name).alias(name)
-            for name, value in (("points", 0.0), ("bonus", 0.0), ("passed", False))
-        )
+    gave_up = (pl.col("status") == "unfinished") & (rubric.standard.rules.unfinished == "zero")
+    verdict = pl.when(gave_up).then(False).otherwise("_passed")
+    verdict = pl.when(pl.col("ladder").is_not_null()).then(verdict)
+    rows = rows.with_columns(
+        points=pl.coalesce(verdict * pl.col("pass_points"), "points"),
+        bonus=pl.coalesce(verdict * 0.0, "bonus"),
+        passed=pl.coalesce(verdict, "passed"),
+    )
     subjects = rubric.records.subjects
     return rows.with_columns(_in_words(rows, name, subjects) for name in ("to_next", "to_pass"))
 

@@ -1,5 +1,6 @@
 """A standard from the cells of its file. The format is in docs/standards.md."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from math import inf
@@ -13,9 +14,11 @@ from drillwise.standards import notation
 from drillwise.standards.blocks import Cell, Faults, Row, Sheet, meaning, rows_of
 from drillwise.standards.lines import evident_kind, lines_of, marks_of, texts_of
 from drillwise.standards.standard import (
+    GROUP,
     Condition,
     Event,
     GradeLine,
+    Group,
     Kind,
     Rules,
     Standard,
@@ -33,6 +36,14 @@ _RULES = {
     "exempt": "exempt|免测|免考",
     "unfinished": "unfinished|未完成",
     "required": "required|必考|应考科目",
+    "period": "period|计分周期",
+    "retest of": "retest of|补测范围",
+    "make-ups": "make-ups|补测次数",
+    "make-up cap": "make-up cap|补测最高分",
+    "temporary profile": "temporary profile|临时免测",
+    "years": "years|学制",
+    "final year share": "final year share|毕业学年占比",
+    "graduation total": "graduation total|毕业分数线",
 }
 _INCOMPLETE = {"incomplete": "incomplete|不完整"}
 _CHOICES = {
@@ -42,7 +53,14 @@ _CHOICES = {
     "exempt": {**_INCOMPLETE, "rescale": "rescale|折算", "pass": "pass|及格|合格"},
     "unfinished": {**_INCOMPLETE, "zero": "zero|零分"},
     "required": {"all": "all|全部", "held": "held|已组织"},
+    "period": {"round": "round|轮次", "academic year": "academic year|学年"},
+    "retest of": {"event": "event|单项", "whole test": "whole test|whole|全部"},
+    "make-ups": {str(n): str(n) for n in range(10)},
+    "temporary profile": {"exempt": "exempt|免测", **_INCOMPLETE},
+    "years": {str(n): str(n) for n in range(2, 13)},
 }
+"""The rules that are not listed take any amount."""
+_GROUP_HEADERS = {GROUP: "group|组别"}
 _BETTER = {**words("cells")["directions"], "band": "band|区间"}
 _OF_EVENT = ("unit", "better", "instead of")
 
@@ -53,17 +71,34 @@ def read_standard(sheets: Iterable[Sheet], path: Path) -> Standard:
     rows = defaultdict(list)
     for row in rows_of(sheets, faults):
         rows[row.kind].append(row)
+    groups = tuple(
+        Group(
+            _parsed(_needed(row, "define group", faults), str, "", faults), _conditions(row, faults)
+        )
+        for row in rows["groups"]
+    )
+    if groups:  # otherwise a column of that name is the roster's
+        _refer_to(groups, [*rows["tables"], *rows["grades"]], faults)
     tables = _tables(rows["tables"], faults)
     grades = [_grade(row, faults) for row in rows["grades"]]
     rules = _rules(rows["rules"], faults)
     tables.sort(key=first_day, reverse=True)
     grades.sort(key=first_day, reverse=True)
-    standard = Standard(path.stem, tuple(tables), tuple(grades), rules, path)
+    standard = Standard(path.stem, tuple(tables), tuple(grades), rules, path, groups)
     if not faults:
         validate(standard, faults)
     if faults:
         raise InputError("{path} cannot be used as a standard:\n{faults}", path=path, faults=faults)
     return standard
+
+
+def _refer_to(groups: tuple[Group, ...], rows: list[Row], faults: Faults) -> None:
+    named = _one_of({group.name: group.name for group in groups})
+    for row in rows:
+        for header in [name for name in row.attributes if meaning(name, _GROUP_HEADERS)]:
+            cell = row.attributes[GROUP] = row.attributes.pop(header)
+            for name in notation.alternatives(cell.text):
+                _parsed(Cell(name, cell.place), named, "", faults)
 
 
 def _parsed(
@@ -99,9 +134,18 @@ def _rules(rows: list[Row], faults: Faults) -> Rules:
         if rule in chosen:
             faults.append((row.place, InputError("“{text}” is given twice.", text=rule)))
         if rule and (cell := _needed(row, "value", faults)):
-            value = _parsed(cell, _one_of(_CHOICES[rule]), "0", faults)
-            chosen[rule] = int(value) if rule == "decimals" else value
-    return Rules(**chosen)
+            if rule in _CHOICES:
+                word = _parsed(cell, _one_of(_CHOICES[rule]), "0", faults)
+                chosen[rule] = int(word) if word.isdigit() else word
+            else:
+                chosen[rule] = _parsed(cell, notation.amount, 0.5, faults)
+    rules = Rules(**{re.sub("[ -]", "_", rule): value for rule, value in chosen.items()})
+    if rules.graduation_total is not None and not (rules.years and 0 < rules.final_year_share <= 1):
+        message = InputError(
+            "A graduation total needs the rule “years”, and a final year share of up to 100%."
+        )
+        faults.append((rows[0].place, message))
+    return rules
 
 
 def _conditions(row: Row, faults: Faults) -> tuple[Condition, ...]:
@@ -209,4 +253,5 @@ def _table(row: Row, event: Event, cells: Mapping[str, Cell], faults: Faults) ->
         pass_points,
         _parsed(cells.get("must pass"), notation.yes, False, faults),
         row.place,
+        _parsed(cells.get("compulsory"), notation.yes, False, faults),
     )

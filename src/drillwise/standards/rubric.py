@@ -10,7 +10,7 @@ import polars as pl
 
 from drillwise.errors import InputError
 from drillwise.records import Records, values_on_day
-from drillwise.standards.binding import described_by, restated
+from drillwise.standards.binding import described_by, restated, with_typed_verdicts
 from drillwise.standards.fitting import Fit
 from drillwise.standards.ladders import (
     Flags,
@@ -26,8 +26,9 @@ from drillwise.standards.standard import Standard, Table
 
 class Rubric:
     def __init__(self, records: Records, standard: Standard) -> None:
-        self.records, self.standard = described_by(records, standard), standard
-        pairs = restated(records, standard)
+        self.records = with_typed_verdicts(described_by(records, standard))
+        self.standard = standard
+        pairs = restated(self.records, standard)
         if not pairs:
             raise InputError(
                 "{standard} scores none of these subjects: {ours}. Its own are: {theirs}. Add "
@@ -49,18 +50,22 @@ class Rubric:
         self.subject_of_slot = {
             table.event.slot: subject for subject, table in pairs if not table.event.instead_of
         }
+        self.slot_of_subject = {table.event.name: table.event.slot for table in standard.tables}
+        self.slot_of_subject |= {subject: table.event.slot for subject, table in pairs}
         self.about = _describe(self.tables).rename({"table": "ladder"})
 
     def place(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Rows of the standard's subjects, with the `ladder` that scores each and what is known
         of it, or null and perhaps the attribute that the trainee `lacks`."""
         rows = rows.filter(pl.col("subject").is_in(list(self.ladders_of)))
-        fit = Fit.of(self.records, rows, [*self.tables, *self.standard.grades])
+        fit = Fit.of(
+            self.records, rows, [*self.tables, *self.standard.grades], self.standard.groups
+        )
         subject = rows["subject"].cast(pl.Enum(list(self.ladders_of))).to_physical().to_numpy()
         choices = np.array([fit.first_among(ladders) for ladders in self.ladders_of.values()])
-        ladder, lacks = choices[subject, :, fit.profile].T
+        ladder, lacks = choices[subject, :, fit.case].T
         ladder = np.where(lacks < 0, ladder, -1)
-        foreign = fit.foreign[fit.profile] & (ladder < 0)
+        foreign = fit.foreign[fit.case] & (ladder < 0)
         placed = rows.hstack(rows_at(self.about, ladder))
         return placed.with_columns(fit.named(lacks), foreign=foreign)
 
@@ -84,27 +89,30 @@ class Rubric:
         slots = defaultdict(list)
         for index, table in enumerate(tables):
             slots[table.event.slot].append(index)
-        fit = Fit.of(self.records, tests, tables)
+        fit = Fit.of(self.records, tests, tables, self.standard.groups)
         choices = np.array([fit.first_among(indices) for indices in slots.values()])
-        slot, profile = np.nonzero(choices[:, 0] >= 0)
-        table, lacks = choices[slot, :, profile].T
-        due = rows_at(_describe(tables), table).select("slot", "weight", "pass_points")
-        due = due.with_columns(fit.named(lacks), profile=profile)
-        tests = tests.with_columns(profile=fit.profile)
+        slot, case = np.nonzero(choices[:, 0] >= 0)
+        table, lacks = choices[slot, :, case].T
+        due = rows_at(_describe(tables), table).select(
+            "slot", "weight", "pass_points", "compulsory"
+        )
+        due = due.with_columns(fit.named(lacks), case=case)
+        tests = tests.with_columns(case=fit.case)
         if "slot" in tests.columns:
-            return tests.select("test", "slot", "profile").join(due, on=["profile", "slot"])
-        return tests.select("test", "profile").join(due, on="profile")
+            return tests.select("test", "slot", "case").join(due, on=["case", "slot"])
+        return tests.select("test", "case").join(due, on="case")
 
     def tally(self, tests: pl.DataFrame, ledger: pl.DataFrame) -> tuple[Floats, Floats]:
         """For each test, what its weighted points are multiplied by, and the weighted points
-        granted for events that it `skips`. The ledger has a row for each of a test's events."""
+        granted for events. The ledger has a row for each of a test's events: whether it `skips`
+        that event, and whether it does so as `exempt`."""
         rules = self.standard.rules
         test, weight, skips = (ledger[name].to_numpy() for name in ("test", "weight", "skips"))
 
         def by_test(values: Floats) -> Floats:
             return np.bincount(test, values, tests.height).astype(float)
 
-        granted = skips & (rules.exempt == "pass")
+        granted = skips & ledger["exempt"].to_numpy() & (rules.exempt == "pass")
         whole = np.ones(tests.height) if rules.total == "mean" else by_test(weight)
         counted = by_test(weight * (granted | ~skips))
         scale = np.divide(whole, counted, out=np.ones(tests.height), where=counted > 0)
@@ -117,7 +125,7 @@ class Rubric:
         if not grades:
             blank = pl.Series("lacks", dtype=pl.String).clear(tests.height)
             return np.zeros((tests.height, 0), bool), np.full(tests.height, -np.inf), blank
-        fit = Fit.of(self.records, tests, grades)
+        fit = Fit.of(self.records, tests, grades, self.standard.groups)
         applies = np.zeros(fit.possible.shape, bool)
         lacking = np.full(len(applies), -1)
         for word in {grade.word for grade in grades}:
@@ -129,7 +137,7 @@ class Rubric:
         least = np.where(
             lacking < 0, least_that_rounds_to(least, self.standard.rules.decimals), np.nan
         )
-        return applies[fit.profile], least[fit.profile], fit.named(lacking[fit.profile])
+        return applies[fit.case], least[fit.case], fit.named(lacking[fit.case])
 
 
 def _describe(tables: list[Table]) -> pl.DataFrame:
@@ -137,6 +145,8 @@ def _describe(tables: list[Table]) -> pl.DataFrame:
         {
             "table": range(len(tables)),
             "slot": [table.event.slot for table in tables],
+            "event": [table.event.name for table in tables],
+            "compulsory": [table.compulsory for table in tables],
             "substitute": [table.event.instead_of is not None for table in tables],
             "weight": [float(table.weight) for table in tables],
             "pass_points": [float(table.pass_points) for table in tables],

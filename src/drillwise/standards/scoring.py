@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from drillwise.records import Records
+from drillwise.records import Records, values_on_day
 from drillwise.standards.ladders import Flags, Floats, Indices, Ladders, round_half_up
 from drillwise.standards.rubric import Rubric
 from drillwise.standards.standard import Standard
@@ -105,11 +105,19 @@ class Scorer:
         return cls(**own, decimals=int(arrays["decimals"][0]), ladders=ladders)
 
 
-def scorer(records: Records, standard: Standard, rows: pl.DataFrame) -> Scorer:
-    """For rows (trainee, subject, date) that make up one coming test for each trainee."""
+def scorer(
+    records: Records, standard: Standard, rows: pl.DataFrame, exempt: pl.DataFrame | None = None
+) -> Scorer:
+    """For rows (trainee, subject, date) that make up one coming test for each trainee.
+
+    An event without a row is made up by the others, unless its trainee and subject are in
+    `exempt`: then it counts as the standard says.
+    """
     rubric = Rubric(records, standard)
     tests = rows.group_by("trainee", maintain_order=True).agg(pl.col("date").min())
     tests = tests.with_row_index("test")
+    if years := standard.rules.years:  # whoever stays on repeats the final year
+        tests = tests.with_columns(values_on_day(records, tests)["study_year"].clip(None, years))
     rows = rows.select("trainee", "subject", "date").with_row_index("row")
     rows = rows.join(tests.drop("date"), on="trainee", maintain_order="left", nulls_equal=True)
     placed = rubric.place(rows)
@@ -119,7 +127,12 @@ def scorer(records: Records, standard: Standard, rows: pl.DataFrame) -> Scorer:
     ledger = pl.concat([taken.select(columns), bmi.select(columns)])
     due = rubric.due(tests if standard.rules.required == "all" else tests.join(ledger, on="test"))
     left_out = due.join(ledger, on=["test", "slot"], how="anti").select(columns)
-    ledger = pl.concat([ledger.with_columns(skips=False), left_out.with_columns(skips=True)])
+    let_off = (rows.clear() if exempt is None else exempt).join(tests, on="trainee")
+    let_off = let_off.select("test", slot=pl.col("subject").replace(rubric.slot_of_subject))
+    left_out = left_out.join(
+        let_off.unique().with_columns(exempt=True), on=["test", "slot"], how="left"
+    ).with_columns(pl.col("exempt").fill_null(False), skips=True)
+    ledger = pl.concat([ledger.with_columns(exempt=False, skips=False), left_out])
     scale, fixed = rubric.tally(tests, ledger)
     fixed, fixed_ok = fixed * scale, np.ones(tests.height, bool)
     if bmi.height:
@@ -146,7 +159,8 @@ def scorer(records: Records, standard: Standard, rows: pl.DataFrame) -> Scorer:
         ladder=each["ladder"].fill_null(0).to_numpy(),
         owner=owner,
         judged=judged,
-        complete=judged & ~has(left_out),
+        complete=judged
+        & ~has(left_out.filter(~pl.col("exempt") | (standard.rules.exempt == "incomplete"))),
         fixed=fixed,
         fixed_ok=fixed_ok,
         pass_total=np.where(judged, pass_total, np.inf),

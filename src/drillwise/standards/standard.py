@@ -12,11 +12,16 @@ from drillwise.language import later
 Kind = Literal["higher", "lower", "band", "words"]
 Span = tuple[float, float]
 """From the first number up to, but without, the second."""
+GROUP = "_group"
+"""The attribute that holds the name of the first of a standard's groups that a trainee is in."""
 
 
 @dataclass(frozen=True)
 class Condition:
-    """An attribute is one of `words`, or lies in one of `spans`. Dates count days from 1970."""
+    """An attribute is one of `words`, or lies in one of `spans`. Dates count days from 1970.
+
+    In a group's conditions, a word that ends in `*` stands for all that start so.
+    """
 
     attribute: str
     words: frozenset[str] = frozenset()
@@ -67,6 +72,8 @@ class Table:
     pass_points: float = 60
     must_pass: bool = False
     cell: str = ""
+    compulsory: bool = False
+    """An exemption from it leaves the test incomplete, whatever the rule for others."""
 
 
 @dataclass(frozen=True)
@@ -79,6 +86,14 @@ class GradeLine:
 
 
 @dataclass(frozen=True)
+class Group:
+    """Those known to meet all the conditions. A blank meets none, and no date is the latest."""
+
+    name: str
+    conditions: tuple[Condition, ...] = ()
+
+
+@dataclass(frozen=True)
 class Rules:
     total: Literal["sum", "mean"] = "sum"
     decimals: int = 1
@@ -86,6 +101,16 @@ class Rules:
     exempt: Literal["incomplete", "rescale", "pass"] = "incomplete"
     unfinished: Literal["incomplete", "zero"] = "incomplete"
     required: Literal["all", "held"] = "all"
+    period: Literal["round", "academic year"] = "round"
+    retest_of: Literal["event", "whole test"] = "event"
+    make_ups: int | None = None
+    """Where given, only a test that was not passed may be taken again, and so many times."""
+    make_up_cap: float | None = None
+    temporary_profile: Literal["exempt", "incomplete"] = "exempt"
+    years: int | None = None
+    """Of the course."""
+    final_year_share: float = 0.5
+    graduation_total: float | None = None
 
 
 @dataclass(frozen=True)
@@ -98,6 +123,7 @@ class Standard:
     rules: Rules = Rules()
     path: Path | None = None
     """The file it was read from; None for pass marks."""
+    groups: tuple[Group, ...] = ()
 
     @property
     def events(self) -> list[Event]:

@@ -1,0 +1,138 @@
+"""A day for each round and each list of names, even where the files give none."""
+
+import datetime
+
+import polars as pl
+
+from drillwise.records.tables import LISTINGS, Records, conform
+
+FIRST_MONTH_OF_STUDY = 8
+"""An intake is often tested in August, before its first term."""
+UNDATED_GAP = 91
+"""Rounds without any date are taken to be this many days apart, and before all others."""
+TURNOVER = 0.05
+"""The share of people who come, and who go, that marks a new year's roster."""
+GONE = ("suspended", "left", "graduated")
+
+_LONG_AGO = datetime.date(1800, 1, 1)
+_TABLE = pl.concat_str("_file", "_sheet", separator="/", ignore_nulls=True).alias("table")
+
+
+def academic_year(day: pl.Expr) -> pl.Expr:
+    """The calendar year in which it starts."""
+    return day.dt.year() - (day.dt.month() < FIRST_MONTH_OF_STUDY).cast(pl.Int32)
+
+
+def is_real(day: pl.Expr) -> pl.Expr:
+    """False for the days that only keep undated rounds in order."""
+    return day.dt.year() > _LONG_AGO.year + 100
+
+
+def dated_rounds(records: Records) -> pl.DataFrame:
+    """round, _round_order, and its first `day` and `last_day`, earliest first.
+
+    An undated round whose file is named for a year is taken to be in that autumn.
+    """
+    date = pl.col("date").dt.date()
+    rounds = records.results.group_by("_round_order").agg(
+        pl.col("round", "_file", "_sheet").first(), day=date.min(), last_day=date.max()
+    )
+    years = records.listings.drop_nulls("year").select(_TABLE, "year").unique("table")
+    order = pl.col("_round_order")
+    guess = pl.coalesce(
+        pl.date("year", 10, 1) + pl.duration(days=order),
+        pl.lit(_LONG_AGO) + pl.duration(days=order.clip(0, 400) * UNDATED_GAP),
+    )
+    rounds = rounds.with_columns(_TABLE).join(years, on="table", how="left")
+    days = pl.col("day", "last_day").fill_null(guess)
+    return rounds.select("round", "_round_order", days).sort("_round_order")
+
+
+def sittings(records: Records) -> pl.DataFrame:
+    """A row of `dated_rounds` for each trainee with any result or mark in that round."""
+    sat = records.results.select("trainee", "_round_order").unique()
+    return sat.join(dated_rounds(records), on="_round_order")
+
+
+def dated_listings(records: Records) -> pl.DataFrame:
+    """The listings, earliest first, with their `table` and the `day` that each speaks of.
+
+    `is_stated` where the table gives its date or year. Otherwise a roster belongs to the last
+    round that its people sat in full numbers, or `is_newer` than all rounds.
+    """
+    listings = records.listings
+    if "day" in listings.columns:  # the reader has done this
+        return listings
+    if listings.is_empty():
+        known = records.trainees.select(name for name in LISTINGS if name in records.trainees)
+        listings = conform(known.with_columns(is_roster=True), LISTINGS)
+    listings = listings.with_columns(_TABLE, day=pl.col("date").dt.date())
+    sat = sittings(records)
+    undated = listings.filter("is_roster", pl.col("day").is_null())
+    of_sheets = records.results.group_by("_file", "_sheet").agg(pl.col("_round_order").max())
+    of_sheets = of_sheets.join(dated_rounds(records), on="_round_order")
+    last_seen = sat.group_by("trainee").agg(last_seen=pl.col("day").max())
+    listings = (
+        listings.join(_roster_days(undated, sat), on="table", how="left", maintain_order="left")
+        .join(of_sheets.select(_TABLE, sheet_day="day"), on="table", how="left")
+        .join(last_seen, on="trainee", how="left", maintain_order="left")
+    )
+    # A roster keeps the age and year of those who have gone as they were at the end.
+    roster_day, seen = pl.col("roster_day"), pl.col("last_seen")
+    is_frozen = pl.col("status").is_in(GONE) | ((roster_day - seen).dt.total_days() > 500)
+    is_stated = pl.col("day").is_not_null() | pl.col("year").is_not_null()
+    day = pl.coalesce("day", "roster_day", "sheet_day", seen, pl.lit(_LONG_AGO))
+    return (
+        listings.with_columns(
+            day=day,
+            values_day=pl.when(is_frozen & ~is_stated).then(seen.fill_null(day)).otherwise(day),
+            is_stated=is_stated,
+            is_newer=pl.col("is_roster")
+            & (
+                pl.col("is_newer").fill_null(False) | (day > sat["last_day"].max()).fill_null(False)
+            ),
+        )
+        .drop("roster_day", "sheet_day", "last_seen")
+        .sort("day", ~pl.col("is_roster"), maintain_order=True)
+    )
+
+
+def _roster_days(members: pl.DataFrame, sat: pl.DataFrame) -> pl.DataFrame:
+    """table, roster_day, is_newer. A list of all who were ever here has no day."""
+    day, year = pl.col("day"), pl.col("year")
+    members = members.select("table", "trainee", "year", "status", "study_year")
+    tested = members.join(sat, on="trainee", how="semi").group_by("table").agg(n=pl.len())
+    turnout = members.join(sat, on="trainee").filter(
+        year.is_null() | ~is_real(day) | (day.dt.year() == year) | (academic_year(day) == year)
+    )
+    turnout = turnout.group_by("table", "day", "last_day").len().join(tested, on="table")
+    best = (
+        turnout.filter(
+            pl.col("len") >= 0.9 * pl.col("len").max().over("table"),
+            pl.col("len") * 2 > pl.col("n"),
+        )
+        .group_by("table")
+        .agg(day.max(), pl.col("last_day").max())
+    )
+    tables = members.group_by("table").agg(year.first()).join(best, on="table", how="left")
+    tables = tables.join(tested, on="table", how="left")
+    newest = tables["day"].max()
+    is_current = (day == newest).fill_null(False) | pl.col("n").is_null()
+    current = members.join(tables.filter(is_current), on="table", how="semi")
+    new = current.join(sat, on="trainee", how="anti")
+    staying = current.filter(~pl.col("status").is_in(GONE).fill_null(False))
+    sitters = sat.filter(day == newest)
+    has_turned = (
+        sat.filter(day > newest).join(staying, on="trainee", how="semi").height * 2 < staying.height
+        and new.height > TURNOVER * current.height
+        and sitters.join(staying, on="trainee", how="anti").height > TURNOVER * sitters.height
+    )
+    after = pl.lit(sat["last_day"].max(), pl.Date) + pl.duration(days=1)
+    if has_turned and new["study_year"].median() == 1:
+        after = pl.max_horizontal(after, pl.date(academic_year(pl.lit(newest)) + 1, 9, 1))
+    is_newer = is_current & has_turned
+    return tables.select(
+        "table",
+        roster_day=pl.coalesce(pl.when(is_newer).then(after), day, pl.date(year, 9, 1)),
+        is_newer=is_newer,
+    )
