@@ -2,9 +2,11 @@
 
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tomllib
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -12,6 +14,8 @@ from typer.main import get_command
 from typer.testing import CliRunner
 
 from drillwise.cli import app
+from drillwise.evaluation.experiments import Setting
+from drillwise.forecasting.options import Options
 from drillwise.settings import Settings
 from drillwise.simulation import demo_academy
 from drillwise.simulation.workbooks import write_workbooks
@@ -21,28 +25,46 @@ PAGES = {
     page: page.read_text(encoding="utf-8")
     for page in sorted([*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")])
 }
-EXAMPLES = {
-    page.name: found
-    for page, text in PAGES.items()
-    if (found := re.findall(r"^```(python|toml|sh)\n(.*?)^```", text, re.DOTALL | re.MULTILINE))
-}
+BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+EXAMPLES = {page.name: found for page, text in PAGES.items() if (found := BLOCK.findall(text))}
+STAND_INS = {"FOLDER": "academy", "DIR": "out"}
+SMALLER = {"demo": ["--trainees", "40"], "experiments": ["--runs", "1"]}
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    """What the examples name."""
+    folder = tmp_path_factory.mktemp("manual")
+    write_workbooks(demo_academy(60), folder / "academy", "en")
+    (folder / "queries.csv").write_text("trainee,subject\nT0001,Pull-ups\n")
+    return folder
+
+
+def commands_in(code):
+    """The arguments of each, less those that a synopsis puts in brackets."""
+    for line in re.findall(r"^drillwise ([a-z-]+\b.*)", code.replace("\\\n", " "), re.MULTILINE):
+        words = shlex.split(re.sub(r"\[.*?\]", "", line), comments=True)
+        yield [STAND_INS.get(word, word) for word in words] + SMALLER.get(words[0], [])
 
 
 @pytest.mark.parametrize("page", EXAMPLES)
-def test_examples_run(page, tmp_path, monkeypatch):
-    write_workbooks(demo_academy(100), tmp_path / "academy", "en")
-    (tmp_path / "queries.csv").write_text("trainee,subject\nT0001,Pull-ups\n")
-    monkeypatch.chdir(tmp_path)
+def test_examples_run(page, files, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(files, tmp_path / "here"))
+    # Servers and clusters have tests of their own, and an example's addresses are made up.
+    monkeypatch.setattr("drillwise.web.server.serve", lambda *_, **__: None)
+    monkeypatch.setattr("drillwise.cli.common.using_cluster", nullcontext)
+    # Compiling each of the experiments' networks would take a minute.
+    monkeypatch.setattr(Setting, "options", lambda *_: Options(kind="fm", epochs=1))
     names = {}
     for language, code in EXAMPLES[page]:
         if language == "python":
             exec(code, names)
         elif language == "toml":
             Settings.model_validate(tomllib.loads(code))
-        else:
-            for line in re.findall(r"^drillwise (?!serve)(\w+ academy.*)", code, re.MULTILINE):
-                done = CliRunner().invoke(app, shlex.split(line, comments=True))
-                assert done.exit_code == 0, (line, done.exception, done.output)
+        elif language in ("sh", ""):
+            for arguments in commands_in(code):
+                done = CliRunner().invoke(app, arguments)
+                assert done.exit_code == 0, (arguments, done.exception, done.output)
 
 
 def test_links_lead_somewhere():
