@@ -1,4 +1,5 @@
 import re
+import tomllib
 from pathlib import Path
 
 from babel.messages.extract import extract_from_dir
@@ -23,6 +24,12 @@ def test_translations_name_the_same_values():
 
     for english, (simplified, traditional) in catalogue().items():
         assert names(english) == names(simplified) == names(traditional), english
+
+
+def test_no_message_has_two_translations():
+    for file in (SOURCE / "translations").glob("*.toml"):
+        own = tomllib.loads(file.read_text(encoding="utf-8"))
+        assert {text for text in own if own[text] != catalogue()[text]} == set(), file.name
 
 
 def test_an_error_is_translated_when_shown():

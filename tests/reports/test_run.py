@@ -163,8 +163,8 @@ def test_what_limits_and_exemptions_leave_unplanned_is_said(tmp_path, n_subjects
     )
     done = drillwise.run(tables | {"results": results}, tmp_path)
     assert "T0001" not in csv(tmp_path, "plans")["trainee"]
+    assert csv(tmp_path, "tables/left_out")["trainee", "code"].rows() == [("T0001", "no event")]
     for said in (text(tmp_path / "report.html"), " ".join(done.planned.plan.summary())):
-        assert "being exempt or having no subject to train: 1." in said
         assert "cannot judge" not in said
         found = re.findall(r"nothing to choose: 11. Their unused hours a week: (\d+)", said)
         assert found == ([] if unused is None else [str(unused)])

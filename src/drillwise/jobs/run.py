@@ -15,7 +15,7 @@ from drillwise.forecasting import model_file
 from drillwise.forecasting.model import Model
 from drillwise.forecasting.options import Kind, Options
 from drillwise.jobs.inputs import Source
-from drillwise.jobs.plan import Planned, plan
+from drillwise.jobs.plan import Planned, plan, plannable_test
 from drillwise.jobs.standard import load_beside, with_standard
 from drillwise.language import later, speaking
 from drillwise.progress import report_progress, watching
@@ -46,7 +46,9 @@ class Run:
             tables = tables_of(briefing)
             if self.grades:
                 tables |= {
-                    name: getattr(self.grades, name) for name in ("points", "totals", "outstanding")
+                    name: table
+                    for name in ("points", "totals", "outstanding", "graduation")
+                    if (table := getattr(self.grades, name)) is not None
                 }
             write_tables(tables, folder)
             write_workbook(briefing, tables, folder / WORKBOOK)
@@ -82,11 +84,12 @@ def run(
             model = model_file.load(Path(model))
         chosen = {"seed": seed, "kind": kind, "conditions": False}
         options = model.options if model else validated(Options, chosen, "--seed, --kind")
-        grades = grade(records, rules) if rules else None
-        findings = meanwhile(look_back, records, grades, options)
+        test = plannable_test(inputs, rules)
+        grades = grade(records, rules, inputs.settings.roster) if rules else None
+        findings = meanwhile(look_back, records, test, grades, options)
         planned = plan(inputs, hours=hours, model=model, standard=standard, kind=kind, seed=seed)
         briefing = gather(
-            *(records, rules, grades, planned.model, planned.outlook, planned.plan),
+            *(records, rules, grades, test, planned.model, planned.outlook, planned.plan),
             places=inputs.settings.remedial_places,
         )
         report_progress(later("Trying the forecast on the last test"))

@@ -20,7 +20,12 @@ Row = dict[str, Any]
 
 _UNKNOWN = pl.lit(None, pl.Float64)
 _SINCE_FIRST_RELEASE = {
-    "register": {"standing": _UNKNOWN, "fell": pl.lit(False)},
+    "register": {
+        "standing": _UNKNOWN,
+        "fell": pl.lit(False),
+        "_units": pl.lit(None, pl.List(pl.String)),
+        "last_date": pl.lit(None, pl.Date),
+    },
     "forecasts": {"fell": pl.lit(False)},
     "units": {"low": _UNKNOWN, "high": _UNKNOWN},
 }
@@ -70,16 +75,21 @@ class Briefing:
     gain, gain_is, estimate, low, high: as in `Plan.effects`
     """
     register: pl.DataFrame
-    """A row for everyone on the roster, by unit.
+    """A row for everyone who will sit the next test, by unit.
 
-    trainee, name, unit, rank (null for whoever has no subject in the next test)
+    trainee, name, unit, _units: as in the records
+    rank        1 for the most at risk
     p_pass, p_pass_after, total, total_after, hours, spare, at_limit: as in `Plan.trainees`
     subject     the one that endangers them most
     listed      whether they are on the risk list
     fell        whether their last test was well below their earlier ones
-    last_total, last_grade, last_passed: of their latest complete test
+    last_date, last_total, last_grade, last_passed: of their latest test that has a verdict
     page        the file that holds their sheet
     """
+    left_out: pl.DataFrame = field(default_factory=pl.DataFrame)
+    """Everyone else, as in `ComingTest`."""
+    points: pl.DataFrame = field(default_factory=pl.DataFrame)
+    """trainee, event, score, points, passed: of the register's last test, if it gives points."""
     forecasts: pl.DataFrame
     """`Outlook.rows` with the other columns of `Plan.rows`, in the register's order."""
     history: pl.DataFrame = field(default_factory=pl.DataFrame)
@@ -87,13 +97,17 @@ class Briefing:
     units: pl.DataFrame
     """unit, trainees, judged (those with a chance of passing), likely_to_fail, expected_failures,
     low, high, expected_failures_after, listed, hours, page. The null unit is those with none."""
+    wider_units: pl.DataFrame = field(default_factory=pl.DataFrame)
+    """The same, less the page, for each unit that has others within it, and its `depth`."""
     groups: pl.DataFrame
     capacities: pl.DataFrame
     unserved: pl.DataFrame
     """These three are as in `Plan`."""
     unit_subjects: pl.DataFrame = field(default_factory=pl.DataFrame)
     all_units: pl.DataFrame = field(default_factory=pl.DataFrame)
-    """`findings.units_by_subject`: for each unit, and for all together."""
+    widest_unit_subjects: pl.DataFrame = field(default_factory=pl.DataFrame)
+    """`findings.units_by_subject`: for each unit, for all together, and where units nest for
+    each of the widest."""
     declines: pl.DataFrame = field(default_factory=pl.DataFrame)
     examiners: pl.DataFrame = field(default_factory=pl.DataFrame)
     """As in `findings`."""

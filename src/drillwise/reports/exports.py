@@ -5,6 +5,8 @@ from pathlib import Path
 import polars as pl
 
 from drillwise.forecasting.forecasts import REASONS
+from drillwise.language import _
+from drillwise.records import roster
 from drillwise.reports.briefing import Briefing
 from drillwise.reports.csv_files import write_csv
 from drillwise.reports.read_back import translated_problems
@@ -25,6 +27,8 @@ def tables_of(briefing: Briefing) -> dict[str, pl.DataFrame]:
             "fell",
         ),
         "units": _with_basis(briefing, briefing.units.drop("page")),
+        "wider_units": briefing.wider_units if briefing.wider_units.height else pl.DataFrame(),
+        "left_out": _left_out(briefing),
         "unit_subjects": briefing.unit_subjects.select(
             *("unit", "subject", "round", "n_trainees", "n_tested", "mean", "n_judged", "n_passed"),
             *("pass_rate", "previous_round", "previous_n_tested", "change", "pass_rate_change"),
@@ -72,13 +76,20 @@ def _with_basis(briefing: Briefing, table: pl.DataFrame) -> pl.DataFrame:
 
 def _summary(briefing: Briefing) -> pl.DataFrame:
     totals = briefing.totals
-    n_trainees = totals["judged"] or briefing.register["rank"].count()
+    n_trainees = totals["judged"] or briefing.register.height
     return pl.select(
         trainees=n_trainees,
         expected_failures=pl.lit(totals["expected_failures"], pl.Float64),
         low=pl.lit(briefing.low, pl.Int64),
         high=pl.lit(briefing.high, pl.Int64),
     )
+
+
+def _left_out(briefing: Briefing) -> pl.DataFrame:
+    if not briefing.left_out.width:
+        return briefing.left_out
+    words = {code: _(english) for code, english in roster.REASONS.items()}
+    return briefing.left_out.with_columns(pl.col("reason").replace(words), code="reason")
 
 
 def _named(briefing: Briefing, table: pl.DataFrame) -> pl.DataFrame:

@@ -11,9 +11,9 @@ from drillwise.forecasting.options import Options
 from drillwise.forecasting.shards import sample
 from drillwise.language import current_language, later
 from drillwise.ordering import naturally
-from drillwise.planning import Outlook, Plan
+from drillwise.planning import ComingTest, Outlook, Plan
 from drillwise.progress import report_progress
-from drillwise.records import Records
+from drillwise.records import Records, roster
 from drillwise.records.tables import MEASURED
 from drillwise.reports.briefing import LIKELY, SET_ASIDE, Briefing
 from drillwise.reports.exports import tables_of_plan
@@ -36,18 +36,27 @@ class Findings(NamedTuple):
     track: pl.DataFrame
     unit_subjects: pl.DataFrame
     all_units: pl.DataFrame
+    widest_unit_subjects: pl.DataFrame
     examiners: pl.DataFrame
 
 
-def look_back(records: Records, grades: Grades | None, options: Options) -> Findings:
+def look_back(
+    records: Records, test: ComingTest, grades: Grades | None, options: Options
+) -> Findings:
+    here = _without(records, test.left_out)
+    by_widest = pl.DataFrame()
+    if here.trainees.select((roster.unit_path().list.len() > 1).any()).item():
+        widest = here.trainees.with_columns(unit=roster.unit_path().list.first())
+        by_widest = findings.units_by_subject(replace(here, trainees=widest), grades)
     tried = sample(records, options.seed, MOST_FOR_TRACK)
     track = findings.track_record(tried, options)
     return Findings(
         track_split=track.split if track else None,
         track_sampled=tried is not records,
         track=pl.concat([metrics.overall(track.rows), track.subjects]) if track else pl.DataFrame(),
-        unit_subjects=findings.units_by_subject(records, grades),
-        all_units=findings.units_by_subject(records, grades, together=True),
+        unit_subjects=findings.units_by_subject(here, grades),
+        all_units=findings.units_by_subject(here, grades, together=True),
+        widest_unit_subjects=by_widest,
         examiners=findings.examiners(records),
     )
 
@@ -56,6 +65,7 @@ def gather(
     records: Records,
     standard: Standard | None,
     grades: Grades | None,
+    test: ComingTest,
     model: Model,
     outlook: Outlook,
     plan: Plan,
@@ -63,7 +73,7 @@ def gather(
 ) -> Briefing:
     """All but the `Findings`, which can be made meanwhile."""
     report_progress(later("Looking back over the results"))
-    declines = findings.declines(records, model)
+    declines = findings.declines(_without(records, test.left_out), model)
     briefing = _of_plan(records, grades, outlook, plan, places)
     order = briefing.register.select("trainee")
     has_declined = pl.col("trainee").is_in(declines.flagged["trainee"].implode())
@@ -71,6 +81,8 @@ def gather(
         briefing,
         standard=standard.name if standard else None,
         register=briefing.register.with_columns(pl.col("fell") | has_declined),
+        left_out=test.left_out,
+        points=_last_points(grades, order) if grades and test.has_points else pl.DataFrame(),
         n_compared=declines.n_checked,
         n_by_chance=declines.n_by_chance,
         history=order.join(_history(records), on="trainee", maintain_order="left_right"),
@@ -110,34 +122,56 @@ def _of_plan(
         register=register,
         forecasts=order.join(forecasts, on="trainee", maintain_order="left_right"),
         units=_units(register, outlook),
+        wider_units=_wider_units(register, outlook),
         groups=plan.groups,
         capacities=plan.capacities,
         unserved=plan.unserved,
     )
 
 
+def _without(records: Records, people: pl.DataFrame) -> Records:
+    stays = ~pl.col("trainee").is_in(people["trainee"].implode())
+    trainees, results = records.trainees.filter(stays), records.results.filter(stays)
+    return replace(records, trainees=trainees, results=results)
+
+
 def _register(
     records: Records, grades: Grades | None, outlook: Outlook, plan: Plan, places: int | None
 ) -> pl.DataFrame:
-    verdict = {"total": pl.Float64, "grade": pl.String, "passed": pl.Boolean}
-    tests = grades.totals if grades else pl.DataFrame(schema={"trainee": pl.String, **verdict})
-    latest = tests.drop_nulls("passed").unique("trainee", keep="last")
-    register = records.trainees.select("trainee", "name", "unit")
-    for table in (
-        outlook.trainees.drop("p_pass", "total"),
-        plan.trainees.drop("pinned"),
-        latest.select("trainee", pl.col(*verdict).name.prefix("last_")),
-    ):
-        register = register.join(table, on="trainee", how="left", maintain_order="left")
-    n_listed = outlook.n_listed(places)
-    register = register.with_columns(
-        pl.col("hours").fill_null(0),
-        pl.col("fell").fill_null(False),
-        listed=(pl.col("rank") <= n_listed).fill_null(False),
+    verdict = {"date": pl.Date, "total": pl.Float64, "grade": pl.String, "passed": pl.Boolean}
+    latest = _last_verdicts(grades) if grades else pl.DataFrame(schema={"trainee": str, **verdict})
+    latest = latest.select("trainee", *(pl.col(it).cast(verdict[it]) for it in verdict))
+    register = (
+        records.trainees.select("trainee", "name", "unit", "_units")
+        .join(outlook.trainees.drop("p_pass", "total"), on="trainee", maintain_order="left")
+        .join(plan.trainees.drop("pinned"), on="trainee", maintain_order="left")
+        .join(
+            latest.rename({name: f"last_{name}" for name in verdict}),
+            on="trainee",
+            how="left",
+            maintain_order="left",
+        )
+        .with_columns(listed=pl.col("rank") <= outlook.n_listed(places))
     )
-    unit = pl.col("unit")
-    by_unit = register.sort(naturally(unit), unit, nulls_last=True, maintain_order=True)
+    path = naturally(roster.unit_path().list.join(" ").replace("", None))
+    by_unit = register.sort(path.first().over("unit"), "unit", nulls_last=True, maintain_order=True)
     return by_unit.with_columns(page=_page())
+
+
+def _last_verdicts(grades: Grades) -> pl.DataFrame:
+    return grades.totals.drop_nulls("passed").unique("trainee", keep="last")
+
+
+def _last_points(grades: Grades, people: pl.DataFrame) -> pl.DataFrame:
+    tests = _last_verdicts(grades).join(people, on="trainee", how="semi")
+    events = grades.events.join(tests, on=["trainee", "round"], how="semi", maintain_order="left")
+    return events.drop_nulls("points").select(
+        "trainee",
+        pl.coalesce("subject", "slot").alias("event"),
+        "score",
+        pl.col("points") + pl.col("bonus").fill_null(0),
+        "passed",
+    )
 
 
 def _page() -> pl.Expr:
@@ -157,17 +191,30 @@ def _failures() -> list[pl.Expr]:
     ]
 
 
-def _units(register: pl.DataFrame, outlook: Outlook) -> pl.DataFrame:
+def _unit_counts() -> list[pl.Expr]:
     chance = pl.col("p_pass")
-    units = register.group_by("unit", maintain_order=True).agg(
+    return [
         pl.len().alias("trainees"),
         chance.count().alias("judged"),
         pl.when(chance.count() > 0).then((chance < LIKELY).sum()).alias("likely_to_fail"),
         *_failures(),
         pl.col("listed", "hours").sum(),
-        pl.col("page").first(),
-    )
-    ranges = outlook.units.select("unit", "low", "high")
+    ]
+
+
+def _units(register: pl.DataFrame, outlook: Outlook) -> pl.DataFrame:
+    units = register.group_by("unit", maintain_order=True).agg(*_unit_counts(), pl.first("page"))
+    return _with_ranges(units, outlook.units)
+
+
+def _wider_units(register: pl.DataFrame, outlook: Outlook) -> pl.DataFrame:
+    rolled = roster.rolled_up(register).filter((~pl.col("is_own")).any().over("within"))
+    by_unit = rolled.group_by(unit="within", maintain_order=True)
+    return _with_ranges(by_unit.agg(pl.first("depth"), *_unit_counts()), outlook.units.clear())
+
+
+def _with_ranges(units: pl.DataFrame, ranges: pl.DataFrame) -> pl.DataFrame:
+    ranges = ranges.select("unit", "low", "high")
     return units.join(ranges, on="unit", how="left", nulls_equal=True, maintain_order="left")
 
 

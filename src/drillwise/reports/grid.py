@@ -1,5 +1,6 @@
 """Units by subject, with those marked that are behind the others by more than chance."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import polars as pl
@@ -19,6 +20,8 @@ class Grid(NamedTuple):
     `shade` from 0 to 3, and
     `better`: the change in its pass rate or else its mean, positive for an improvement."""
     has_change: bool
+    widest: Sequence[tuple[str | None, list[Row | None]]] = ()
+    """Rows like `units`, for those that have others within them."""
 
 
 def grid_of(briefing: Briefing, units: list[str | None]) -> Grid:

@@ -1,7 +1,7 @@
 """What one trainee's sheet holds: their own results, forecasts and plan, and nobody else's."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -11,7 +11,7 @@ from drillwise.language import _
 from drillwise.reports import charts
 from drillwise.reports.briefing import LIKELY, Briefing, Row
 from drillwise.reports.stamping import stamped, worded
-from drillwise.reports.wording import Scores, chance, day
+from drillwise.reports.wording import Scores, chance, day, number
 
 LINES_A_PAGE = 16
 RESULTS_A_LINE = 4
@@ -37,6 +37,8 @@ class Handout:
     n_left_out: int
     others: list[str]
     """Latest results in subjects that are not in the next test."""
+    points: Markup
+    """What each event earned in their last graded test."""
 
     @property
     def table_rows(self) -> Markup:
@@ -47,11 +49,13 @@ def handouts(
     briefing: Briefing,
     scores: Scores,
     people: pl.DataFrame,
-    draw_line: Callable[[dict[str, Any]], str],
+    macros: Any,
     most: int | None = LINES_A_PAGE,
 ) -> dict[str, Handout]:
-    """For rows of the register. Of more than `most` subjects, those with hours and then the
-    weakest are kept."""
+    """For rows of the register, with the `macros` of sheet_line.html.
+
+    Of more than `most` subjects, those with hours and then the weakest are kept.
+    """
     is_theirs = pl.col("trainee").is_in(people["trainee"].implode())
     by_need = briefing.forecasts.filter(is_theirs).sort(
         -pl.col("hours"), *_WEAKNESS, maintain_order=True
@@ -60,13 +64,14 @@ def handouts(
     history = history.with_columns(text=_results(scores, history))
     kept = by_need.filter(pl.int_range(pl.len()).over("trainee") < (most or by_need.height))
     lines = _lines(scores, kept.sort(_WEAKNESS, maintain_order=True), history)
-    drawn = lines.select("trainee", "subject", "has_marks", html=stamped(draw_line, lines))
+    drawn = lines.select("trainee", "subject", "has_marks", html=stamped(macros.line, lines))
     by_trainee = drawn.group_by("trainee").agg("subject", "html", pl.col("has_marks").first())
     own_lines = by_trainee.rows_by_key("trainee", unique=True)
     planned = by_need.filter(pl.col("hours") > 0).select("trainee", "subject", "hours", "group")
     plans = planned.rows_by_key("trainee", named=True)
     n_subjects = dict(by_need.group_by("trainee").len().iter_rows())
     others = _others(history.join(by_need, on=_PAIR, how="anti", maintain_order="left"))
+    points = _points(briefing.points.filter(is_theirs), macros) if briefing.points.width else {}
 
     def handout(person: Row) -> Handout:
         trainee = person["trainee"]
@@ -78,6 +83,7 @@ def handouts(
             has_marks,
             n_subjects.get(trainee, 0) - len(rows),
             others.get(trainee, []),
+            Markup(points.get(trainee, "")),
         )
 
     return {person["trainee"]: handout(person) for person in people.iter_rows(named=True)}
@@ -97,6 +103,21 @@ def _others(history: pl.DataFrame) -> dict[str, list[str]]:
     latest = history.group_by(_PAIR, maintain_order=True).last()
     latest = latest.with_columns(text=worded(latest, word, "subject", "text"))
     return dict(latest.group_by("trainee").agg(pl.col("text").tail(OTHERS_A_PAGE)).iter_rows())
+
+
+def _points(events: pl.DataFrame, macros: Any) -> dict[str, str]:
+    def name(event: str, score: float | None) -> str:
+        """BMI is worked out from height and weight, so no line of the sheet shows it."""
+        return f"{event} ({number(score, 1)})" if score is not None else event
+
+    events = events.with_columns(score=pl.when(event="BMI").then("score"))
+    shown = events.select(
+        event=worded(events, name, "event", "score"),
+        points=worded(events, partial(number, decimals=1), "points"),
+        failed=pl.col("passed").eq_missing(False),
+    )
+    drawn = events.select("trainee", html=stamped(macros.points, shown))
+    return dict(drawn.group_by("trainee").agg(pl.col("html").str.join()).iter_rows())
 
 
 def _lines(scores: Scores, forecasts: pl.DataFrame, history: pl.DataFrame) -> pl.DataFrame:

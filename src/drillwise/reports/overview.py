@@ -1,18 +1,20 @@
 """The report's sections as rows to draw, cut to what a page can hold."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import polars as pl
 
 from drillwise.planning.plan import AT_RISK
+from drillwise.records import roster
 from drillwise.reports import answer
 from drillwise.reports.briefing import LIKELY, Briefing, Row
 from drillwise.reports.grid import Grid, grid_of
 from drillwise.reports.wording import chance
 
 MOST_LISTED = 500
+MOST_LEFT_OUT = 200
 MOST_BARS = 8
 MOST_SUBJECTS = 20
 MOST_UNITS = 60
@@ -45,18 +47,43 @@ class Overview:
 
     def units(self) -> list[Row]:
         """Worst first, each with the `share` that is expected to fail, or else listed."""
-        share = pl.col("listed") / pl.col("trainees")
+        units = self._with_share(self.briefing.units)
+        worst_first = units.sort("share", descending=True, nulls_last=True, maintain_order=True)
+        return worst_first.head(MOST_UNITS).to_dicts()
+
+    def wider_units(self) -> list[Row]:
+        """Each before those within it. Of too many, the widest are kept."""
+        units = self.briefing.wider_units
+        if units.is_empty():
+            return []
+        kept = units.filter(pl.col("depth").rank("ordinal") <= MOST_UNITS)
+        return self._with_share(kept).to_dicts()
+
+    def _with_share(self, units: pl.DataFrame) -> pl.DataFrame:
         if self.briefing.has_standard:
-            share = pl.col("expected_failures") / pl.col("judged")
-        units = self.briefing.units.with_columns(share=share)
-        return (
-            units.sort("share", descending=True, nulls_last=True, maintain_order=True)
-            .head(MOST_UNITS)
-            .to_dicts()
-        )
+            return units.with_columns(share=pl.col("expected_failures") / pl.col("judged"))
+        return units.with_columns(share=pl.col("listed") / pl.col("trainees"))
 
     def grid(self) -> Grid:
-        return grid_of(self.briefing, [row["unit"] for row in self.units()])
+        """The widest units, where they nest and there are several, and then the worst units."""
+        grid = grid_of(self.briefing, [row["unit"] for row in self.units()])
+        cells = self.briefing.widest_unit_subjects
+        if cells.is_empty() or cells["unit"].n_unique() == 1:
+            return grid
+        widest = [row["unit"] for row in self.wider_units() if row["depth"] == 0]
+        return grid._replace(
+            widest=grid_of(replace(self.briefing, unit_subjects=cells), widest).units
+        )
+
+    def left_out(self) -> list[Row]:
+        """Each `reason` in words, with `n` and some `people`, the most lately tested first."""
+        gone = self.briefing.left_out
+        if gone.is_empty():
+            return []
+        recent = gone.sort("last_test", descending=True, nulls_last=True, maintain_order=True)
+        people = pl.struct("trainee", "name", "unit", "last_test", "last_round").head(MOST_LEFT_OUT)
+        by_reason = recent.group_by(pl.col("reason").replace(roster.REASONS), maintain_order=True)
+        return by_reason.agg(n=pl.len(), people=people).to_dicts()
 
     def declines(self) -> list[Row]:
         people = self.briefing.register.select("trainee", "name", "unit", "page")
@@ -117,12 +144,18 @@ class Overview:
 
         def entry(row: Row) -> list[Any]:
             plan = (f"{it['subject']}: {it['hours']:g}" for it in self.plan_of(row["trainee"]))
-            own = row["unit"], row["subject"], row["page"], chance(row["p_pass"]), *plan
+            own = _whole_name(row), row["subject"], row["page"], chance(row["p_pass"]), *plan
             places = (texts.setdefault(text or "", len(texts)) for text in own)
             return [row["trainee"], row["name"] or "", row["rank"], *places]
 
         people = [entry(row) for row in self.briefing.register.iter_rows(named=True)]
         return {"texts": list(texts), "people": people}
+
+
+def _whole_name(person: Row) -> str | None:
+    """Of their unit, with those that it lies in, so that a search finds them by any."""
+    unit, path = person["unit"], person["_units"] or []
+    return " / ".join([*(name for name in path if name not in unit), unit]) if unit else None
 
 
 def by_cause(problems: pl.DataFrame) -> list[Row]:

@@ -31,6 +31,7 @@ SECTIONS = {
     "declines": later("Fallen back"),
     "examiners": later("Examiners"),
     "track": later("Accuracy"),
+    "left_out": later("Not included"),
     "problems": later("Input"),
 }
 """After the answer, by template."""
@@ -70,11 +71,11 @@ def context(briefing: Briefing) -> dict[str, Any]:
     `settings_url`, advice links there in place of naming an option or drillwise.toml.
     """
     scores = wording.Scores(briefing.subjects)
-    draw_line = environment().get_template("sheet_line.html").module.line  # type: ignore[attr-defined]
+    macros = environment().get_template("sheet_line.html").module
 
     def handout(trainee: str, most: int | None = LINES_A_PAGE) -> Handout:
         person = briefing.register.filter(trainee=trainee)
-        return handouts(briefing, scores, person, draw_line, most)[trainee]
+        return handouts(briefing, scores, person, macros, most)[trainee]
 
     return {
         "briefing": briefing,
@@ -88,7 +89,7 @@ def context(briefing: Briefing) -> dict[str, Any]:
         "raise_the_limit": _(RAISE_THE_LIMIT),
         "basis": answer.basis_of_gains(briefing),
         "handout": handout,
-        "handouts": lambda people: handouts(briefing, scores, people, draw_line),
+        "handouts": lambda people: handouts(briefing, scores, people, macros),
         "trainee_url": lambda row: f"{quote(row['page'])}#t-{quote(row['trainee'], safe='')}",
         "unit_url": lambda row: quote(row["page"]),
         "settings_url": None,

@@ -7,8 +7,11 @@ WORDS = "_words"
 
 def searchable(people: pl.DataFrame) -> pl.DataFrame:
     """Rows with a trainee, name and unit, made ready for any number of searches."""
-    fields = [_words(pl.col(name)) for name in ("trainee", "name", "unit")]
-    return people.with_columns(pl.concat_str(fields, separator="|", ignore_nulls=True).alias(WORDS))
+    wider = [pl.col("_units").list.join(" ")] if "_units" in people else []
+    fields = map(_words, [*map(pl.col, ("trainee", "name", "unit")), *wider])
+    return people.with_columns(
+        pl.concat_str(*fields, separator="|", ignore_nulls=True).alias(WORDS)
+    )
 
 
 def matching(people: pl.DataFrame, query: str) -> pl.DataFrame:

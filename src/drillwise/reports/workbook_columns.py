@@ -9,9 +9,11 @@ SHEETS = {
     "plans": later("Plans"),
     "groups": later("Groups"),
     "units": later("Units"),
+    "wider_units": later("Wider units"),
     "unit_subjects": later("Units by subject"),
     "declines": later("Fallen back"),
     "unserved": later("Short of hours"),
+    "left_out": later("Not included"),
 }
 SCORE, CHANGE = "score", "change"
 """Formats that depend on the row's subject."""
@@ -65,13 +67,14 @@ COLUMNS = {
     "pass_rate_change": (later("Change in the pass rate"), "+0%;-0%;0%"),
     "n_results": (later("Results"), COUNT),
     "n_below": (later("Results below their range"), COUNT),
+    "last_test": (later("Last tested"), DAY),
     "wanted": (later("Wanted"), FIGURE),
 }
 LEFT_OUT = {("plans", "predicted"), ("risk", "date")}
 """Columns of the CSV files that would only crowd these sheets."""
 RENAMED = {
-    ("units", "low"): later("Failures: likely from"),
-    ("units", "high"): later("Failures: likely to"),
+    **{(name, "low"): later("Failures: likely from") for name in ("units", "wider_units")},
+    **{(name, "high"): later("Failures: likely to") for name in ("units", "wider_units")},
     ("register", "subject"): later("Weakest subject"),
     ("risk", "last"): later("Last result"),
     ("plans", "p_pass"): later("Chance in this subject"),
