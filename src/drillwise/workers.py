@@ -24,10 +24,10 @@ def spread(work: Callable[[Piece], Answer], pieces: Iterable[Piece]) -> Iterator
     Pieces may leave this machine, so they hold numbers and codes, never names or ids.
     """
     cluster = _cluster.get()
-    return cluster.map(work, list(pieces)) if cluster else _on_threads(work, pieces)
+    return cluster.map(work, list(pieces)) if cluster else on_threads(work, pieces)
 
 
-def _on_threads(work: Callable[[Piece], Answer], pieces: Iterable[Piece]) -> Iterator[Answer]:
+def on_threads(work: Callable[[Piece], Answer], pieces: Iterable[Piece]) -> Iterator[Answer]:
     """Pieces are made only as threads come free, which bounds memory."""
     from threadpoolctl import threadpool_limits
 

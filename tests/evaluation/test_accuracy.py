@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 import drillwise
 from drillwise.cli import app
 from drillwise.evaluation import metrics
-from drillwise.evaluation.backtest import backtest, last_results, trained
+from drillwise.evaluation.backtest import backtests, last_results
 from drillwise.evaluation.splits import NoSplit, new_trainees, next_test, random_split
 from drillwise.forecasting.options import Options
 from drillwise.records import build_records
@@ -66,8 +66,7 @@ def test_nothing_about_a_held_out_outcome_reaches_a_forecast(academy, make):
         for name, value in other.items()
     )
     splits = split, make(replace(records, results=results))
-    models = trained([(it, Options()) for it in splits])
-    before, after = (backtest(*pair).rows for pair in zip(models, splits, strict=True))
+    before, after = (test.rows for test in backtests(splits, Options()))
     assert set(after["score"]) == {1.0}
     assert_frame_equal(before.drop("score"), after.drop("score"), rel_tol=1e-4)
 
@@ -99,7 +98,7 @@ def test_new_subjects_are_tested_only_where_they_make_up_the_last_test(academy, 
         subject=pl.when(new).then(pl.col("subject") + " II").otherwise("subject")
     )
     split = next_test(build_records(results))
-    subjects = backtest(next(trained([(split, Options())])), split).subjects
+    subjects = next(backtests([split], Options())).subjects
     assert subjects["subject"].str.ends_with("II").to_list() == (
         [True] * 4 if n_new == 4 else [False] * 3
     )

@@ -8,10 +8,10 @@ from scipy import sparse
 from scipy.stats import multivariate_normal
 
 from drillwise.forecasting.ability.batches import padded
+from drillwise.forecasting.ability.bayesian_fm import BayesianFM
 from drillwise.forecasting.ability.conditioning import WINDOW, condition
 from drillwise.forecasting.ability.covariance import Covariance
 from drillwise.forecasting.ability.effects import Effects
-from drillwise.forecasting.ability.tastes import Tastes
 from drillwise.forecasting.ability.terms import Term
 from drillwise.forecasting.distribution import KNOTS, Distribution
 from drillwise.forecasting.rows import Points
@@ -47,7 +47,7 @@ def random():
 @pytest.mark.parametrize("task", ["next", "fill"])
 def test_conditioning_matches_the_textbook(random, task):
     points = some_points(random, [1, 7, 8, 12])
-    covariance, values = Covariance.initial(points, random), random.normal(size=len(points))
+    covariance, values = Covariance.initial(points, True, random), random.normal(size=len(points))
     matrix, found = (
         by_loops(covariance, points),
         condition(covariance, task, points, values, values),
@@ -67,12 +67,15 @@ def test_conditioning_matches_the_textbook(random, task):
 @pytest.mark.parametrize("task", ["next", "fill"])
 def test_a_row_is_seen_as_the_query_for_it_would_be(random, task):
     points = some_points(random, [40, 30], n_subjects=30)
-    covariance, values = Covariance.initial(points, random), 2 * random.normal(size=len(points))
-    tastes = Tastes.fit(task, points, values, points.person, random)[0]
+    covariance, values = (
+        Covariance.initial(points, True, random),
+        2 * random.normal(size=len(points)),
+    )
+    factorization = BayesianFM.fit(task, points, values, points.person, random)[0]
 
     def findings(past, values, queries=None):
-        gaussian = condition(covariance, task, past, values, values, queries)
-        return gaussian | tastes.findings(task, past, values, queries)
+        gaussian = condition(covariance, task, past, values, values, None, queries)
+        return gaussian | factorization.findings(task, past, values, queries)
 
     as_row, others = findings(points, values), np.arange(len(points)) != 20
     for name, found in findings(points[others], values[others], points[20:21]).items():
@@ -81,7 +84,7 @@ def test_a_row_is_seen_as_the_query_for_it_would_be(random, task):
 
 def test_features_of_a_long_history_see_only_earlier_days(random):
     points = some_points(random, [5 * WINDOW], n_days=200)
-    covariance, values = Covariance.initial(points, random), random.normal(size=len(points))
+    covariance, values = Covariance.initial(points, True, random), random.normal(size=len(points))
     middle = points.day[len(points) // 2]
     changed = np.where(points.day >= middle, 9, values)
     before, after = (condition(covariance, "next", points, v, v) for v in (values, changed))
@@ -91,17 +94,17 @@ def test_features_of_a_long_history_see_only_earlier_days(random):
     assert WINDOW / 2 < before["all_count"][-1] <= WINDOW
 
 
-def test_slopes_match_finite_differences(random):
+def test_gradients_match_finite_differences(random):
     points = some_points(random, [5, 8])
-    covariance, values = Covariance.initial(points, random), random.normal(size=len(points))
+    covariance, values = Covariance.initial(points, True, random), random.normal(size=len(points))
     rows, real = padded(np.array([0, 5]), np.array([5, 8]))
-    for name, slope in covariance.slopes(points[rows], values[rows] * real, real).items():
-        nudge = 1e-3 * random.normal(size=slope.shape)
+    for name, gradient in covariance.gradients(points[rows], values[rows] * real, real).items():
+        nudge = 1e-3 * random.normal(size=gradient.shape)
         moved = (
             replace(covariance, **{name: getattr(covariance, name) + s}) for s in (nudge, -nudge)
         )
         up, down = (-multivariate_normal(cov=by_loops(c, points)).logpdf(values) for c in moved)
-        assert np.vdot(slope, nudge) == pytest.approx((up - down) / 2, rel=0.01), name
+        assert np.vdot(gradient, nudge) == pytest.approx((up - down) / 2, rel=0.01), name
 
 
 def test_a_planted_covariance_is_recovered(random):
@@ -109,7 +112,7 @@ def test_a_planted_covariance_is_recovered(random):
     person, subject = np.indices((3000, 3)).reshape(2, -1)
     points = Points(person, person, subject, 0.0 * person, 0 * person)
     values = random.multivariate_normal(np.zeros(3), planted, 3000).ravel()
-    fitted = Covariance.initial(points, random).fitted(points, values, random)
+    fitted = Covariance.initial(points, True, random).fitted(points, values, random)
     found = np.linalg.inv(fitted.precision(points)[:3, :3].toarray())
     np.testing.assert_allclose(found, planted, atol=0.07)
 

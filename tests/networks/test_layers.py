@@ -48,7 +48,7 @@ def by_the_equations(design, weights, codes, numbers):
         for layer in range(design.layers):
             z = h @ weights[f"deep_{layer}"] + weights[f"deep_bias_{layer}"]
             h = residual * h + np.maximum(z, 0)
-        return h @ weights["deep_output"]
+        return h @ weights["deep_output"][0]
 
     kinds = {
         "fm": lambda: fm(linear + products.sum()),
@@ -67,7 +67,7 @@ def test_each_kind_computes_its_equations(kind, residual):
     fields, weights = random_network(design)
     rows = zip(fields.codes, fields.numbers, strict=True)
     expected = [by_the_equations(design, weights, *row) for row in rows]
-    assert forward(design, weights, fields.codes, fields.numbers) == pytest.approx(expected)
+    assert forward(design, weights, fields.codes, fields.numbers)[0] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("kind", KINDS)

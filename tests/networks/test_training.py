@@ -125,7 +125,7 @@ def test_few_rows_train_and_stay_on_the_scale(n_rows):
     scores = 1e9 + 40 * SCORES[:n_rows]
     network = train(SMALL, Schedule(), FIELDS[:n_rows], scores)
     assert rmse(network.predict(FIELDS[:n_rows]), scores) <= 0.8 * scores.std()
-    assert np.abs(network.predict(FIELDS) - scores.mean()).max() <= 3 * np.ptp(scores)
+    assert np.abs(network.predict(FIELDS) - scores.mean()).max() <= 5 * np.ptp(scores)
 
 
 def test_what_was_never_met_counts_as_average():

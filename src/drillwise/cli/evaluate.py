@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Option
 
-from drillwise.cli.common import Cluster, Kind, LanguageOption, Seed, Sources, working_on
+from drillwise.cli.common import Cluster, Kind, LanguageOption, Seed, Sources, Yes, working_on
 from drillwise.language import speaking
 
 
@@ -16,6 +16,7 @@ def evaluate(
     ] = None,
     language: LanguageOption = None,
     cluster: Cluster = None,
+    yes: Yes = False,
 ) -> None:
     """Measure accuracy on held-out results, beside simple rules."""
     from rich.console import Console, Group
@@ -23,7 +24,7 @@ def evaluate(
     from drillwise.jobs.evaluate import evaluate
     from drillwise.reports.accuracy import accuracy_tables
 
-    with working_on(sources, language, cluster) as inputs:
+    with working_on(sources, language, cluster, yes=yes) as inputs:
         accuracy = evaluate(inputs, out, kind=kind, seed=seed)
     with speaking(inputs.language):
         Console().print(Group(*accuracy_tables(accuracy, inputs.records.subjects)))

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Option
 
-from drillwise.cli.common import Cluster, LanguageOption, Out, Seed, Sources, working_on
+from drillwise.cli.common import Cluster, LanguageOption, Out, Seed, Sources, Yes, working_on
 from drillwise.language import _, speaking
 
 
@@ -13,12 +13,13 @@ def experiments(
     seed: Seed = 0,
     language: LanguageOption = None,
     cluster: Cluster = None,
+    yes: Yes = False,
 ) -> None:
     """Repeat the paper's two tables and two figures on this data."""
     from drillwise.jobs.experiments import experiments
     from drillwise.reports.experiments import PAGE, claim_lines
 
-    with working_on(sources, language, cluster) as inputs:
+    with working_on(sources, language, cluster, yes=yes) as inputs:
         found = experiments(inputs, out, runs=runs, seed=seed)
     with speaking(inputs.language):
         print(_("Cross-DeepFM's error, relative to others (negative is better)"))

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Option
 
-from drillwise.cli.common import Cluster, Sources, StandardOption, progress_bar
+from drillwise.cli.common import Cluster, Sources, StandardOption, Yes, progress_bar
 from drillwise.workers import using_cluster
 
 
@@ -16,10 +16,11 @@ def predict(
     out: Annotated[Path, Option(metavar="FILE", help="The CSV file to write.")],
     standard: StandardOption = None,
     cluster: Cluster = None,
+    yes: Yes = False,
 ) -> None:
     """Forecast each query, with a 90% interval, a chance of passing and reasons."""
     from drillwise.jobs.predict import predict
 
     with progress_bar(), using_cluster(cluster):
-        predict(sources, model, queries, out, standard=standard)
+        predict(sources, model, queries, out, standard=standard, yes=yes)
     print(out)

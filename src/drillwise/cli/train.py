@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 
 from typer import Option
 
-from drillwise.cli.common import Cluster, Kind, Seed, Sources, progress_bar
+from drillwise.cli.common import Cluster, Kind, Seed, Sources, Yes, progress_bar
 from drillwise.workers import using_cluster
 
 
@@ -25,6 +25,7 @@ def train(
     embedding: Annotated[int | None, Option(help="Length of each field's vector.")] = None,
     dropout: Annotated[float | None, Option(help="Share of units dropped in training.")] = None,
     cluster: Cluster = None,
+    yes: Yes = False,
 ) -> None:
     """Learn from the results and write one model file."""
     from drillwise.jobs.train import train
@@ -42,5 +43,6 @@ def train(
             width=width,
             embedding=embedding,
             dropout=dropout,
+            yes=yes,
         )
     print(model)

@@ -6,7 +6,7 @@ import polars as pl
 
 from drillwise.errors import InputError
 from drillwise.evaluation import metrics
-from drillwise.evaluation.backtest import Backtest, backtest, trained
+from drillwise.evaluation.backtest import Backtest, backtests
 from drillwise.evaluation.splits import (
     NoSplit,
     Split,
@@ -50,6 +50,4 @@ def measure_accuracy(records: Records, options: Options) -> Accuracy:
     skipped = {split.name: split.reason for split in tried if isinstance(split, NoSplit)}
     if not splits:
         raise InputError(skipped["random"])
-    models = trained([(split, options) for split in splits])
-    tests = {it.name: backtest(model, it) for it, model in zip(splits, models, strict=True)}
-    return Accuracy(tests, skipped)
+    return Accuracy({test.split: test for test in backtests(splits, options)}, skipped)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from drillwise.evaluation import metrics
-from drillwise.evaluation.splits import Split, SplitName, without_outcomes
+from drillwise.evaluation.splits import Split, SplitName, known_beforehand
 from drillwise.forecasting.model import Model, fit_each
 from drillwise.forecasting.options import Options
 from drillwise.forecasting.timeline import timed, timed_queries
@@ -39,13 +39,16 @@ def trained(trials: Sequence[tuple[Split, Options]]) -> Iterator[Model]:
     )
 
 
-def backtest(model: Model, split: Split) -> Backtest:
-    return Backtest(split.name, compared(model, split.known, split.held_out))
+def backtests(splits: Sequence[Split], options: Options) -> Iterator[Backtest]:
+    """Asked as `plan` asks: with nothing that is known only on the day."""
+    options = options.model_copy(update={"conditions": False})
+    for split, model in zip(splits, trained([(it, options) for it in splits]), strict=True):
+        yield Backtest(split.name, compared(model, split.known, split.held_out))
 
 
 def compared(model: Model, known: Records, results: pl.DataFrame) -> pl.DataFrame:
     """The rows of a `Backtest`. Without an earlier result, `last` is the subject's mean."""
-    queries = without_outcomes(results)
+    queries = results if model.options.conditions else known_beforehand(results)
     forecasts = model.forecast(known, queries, joint=False).table
     rows = results.select("trainee", "subject", "date", "round", "score").with_columns(
         *forecasts.select("predicted", "low", "high"), last=last_results(known, queries)

@@ -20,7 +20,6 @@ TITLES: dict[SplitName, str] = {
 FEWEST_HELD_OUT = 5
 _HELD_OUT_SHARE = 0.2
 _ENOUGH_TRAINEES = 500
-_OUTCOMES = ("score", "status", "grade", "comment", "_recorded_points", "_set_aside")
 
 
 @dataclass(frozen=True)
@@ -31,10 +30,6 @@ class Split:
     """All that a model may see."""
     held_out: pl.DataFrame
 
-    @property
-    def queries(self) -> pl.DataFrame:
-        return without_outcomes(self.held_out)
-
 
 @dataclass(frozen=True)
 class NoSplit:
@@ -43,8 +38,9 @@ class NoSplit:
     """English, translated when shown."""
 
 
-def without_outcomes(results: pl.DataFrame) -> pl.DataFrame:
-    return results.drop(_OUTCOMES)
+def known_beforehand(results: pl.DataFrame) -> pl.DataFrame:
+    """As queries. Any other column may have been made from the score, or on the day."""
+    return results.select("trainee", "subject", "date", "round")
 
 
 def random_split(records: Records, seed: int = 0) -> Split | NoSplit:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from importlib import import_module
+from math import ceil
 from threading import Thread
 from typing import Self
 
@@ -10,15 +11,17 @@ import polars as pl
 
 from drillwise.forecasting.ability import Ability
 from drillwise.forecasting.comments import comment_shift, fit_comments
-from drillwise.forecasting.correction import LEAST_HELD_ROWS, Correction
-from drillwise.forecasting.distribution import Floats, Mask
+from drillwise.forecasting.correction import FEWEST_ROWS, Correction
+from drillwise.forecasting.distribution import Floats, Indices, Mask
 from drillwise.forecasting.options import Options, Task
 from drillwise.forecasting.rows import Estimate, Findings, Rows, Trials
 from drillwise.language import later
 from drillwise.progress import report_progress
 
-# No two of these share a factor, so one lot per trainee serves all three.
-_N_FOLDS, _ONE_HELD_IN, _ONE_NEW_IN = 5, 7, 6
+_N_FOLDS = 5
+_ONE_NEW_IN = 6
+_ROWS_TO_CALIBRATE = 4000
+_NOT_FIELDS = ("loadings", "luck", "wander", "own_alone", "assumed", "fall_size")
 
 
 @dataclass(frozen=True)
@@ -30,63 +33,95 @@ class Blend:
     @classmethod
     def fit(cls, options: Options, task: Task, history: Rows) -> tuple[Self, Trials]:
         random = np.random.default_rng(options.seed)
-        lot = random.permutation(history.points.person.max() + 1)[history.points.person]
-        if options.epochs or len(lot) >= LEAST_HELD_ROWS * _ONE_HELD_IN:
+        ticket = random.permutation(history.points.person.max() + 1)[history.points.person]
+        corrects = options.epochs is not None or len(ticket) >= FEWEST_ROWS
+        if corrects:
             # JAX takes half a second to load, which the first stage can spend too.
             Thread(target=import_module, args=["drillwise.networks.steps"]).start()
         report_progress(later("Fitting the ability model"))
-        ability, found = Ability.fit(task, history, lot % _N_FOLDS, random)
-        missed = history.standard - _first_stage(ability, found, np.zeros(len(lot))).mean
-        comments, shift = fit_comments(history, missed, lot % _N_FOLDS)
+        fold = ticket % _N_FOLDS
+        ability, found = Ability.fit(task, history, fold, random)
+        missed = history.standard - ability.estimate(found).mean
+        comments, shift = fit_comments(history, missed, fold)
 
-        rows = np.arange(len(lot))
+        rows = np.arange(len(ticket))
         if task == "fill":
             # Nearly every row has a history here, so some are taught again as a newcomer's.
-            new = rows[lot % _ONE_NEW_IN == 0]
+            new = rows[ticket // _N_FOLDS % _ONE_NEW_IN == 0]
             alone = ability.findings(history.take(rows[:0]), history.take(new))
             alone["typical"] = found["typical"][new]
             found = {name: np.concatenate([found[name], alone[name]]) for name in found}
             rows, shift = np.append(rows, new), np.append(shift, np.zeros(len(new)))
-        first = _first_stage(ability, found, shift)
+        first = replace(ability.estimate(found), other=shift)
         errors = history.standard[rows] - first.mean
 
         # A trainee's latest test is the most like the one to come, and counts twice.
         twice = _is_latest(history)[rows] & (found["all_count"] > 0) & (task == "next")
-        held = (lot[rows] % _ONE_HELD_IN == _ONE_HELD_IN - 1) & (options.epochs is None)
-        weights = (1 + twice) / first.variance
-        table = _fields(history.attributes[rows], found, first)
-        correction, change = Correction.fit(options, table, errors, weights, held)
+        folds = _held_out(ticket[rows], options) if corrects else []
+        table = _fields(ability, history.attributes[rows], found, first)
+        correction, corrected = Correction.fit(options, table, errors, 1.0 + twice, folds)
 
-        left = errors - change
-        left[~held] *= _optimism(left, errors, held)
-        # The covariance saw every trainee, which flatters it where they are few.
-        n_trainees = max(lot.max() + 1, len(lot) / 100)
-        left *= 1 + 2 / n_trainees + min(ability.covariance.loadings.size / len(lot), 0.2)
-        trials = Trials(replace(first, other=shift + change), left, history.points.subject[rows])
-        again = np.append(np.arange(len(rows)), np.flatnonzero(twice))
+        estimate = replace(first, other=shift + corrected.change, log_spread=corrected.log_spread)
+        estimate = replace(estimate, level=estimate.mean)
+        trials = Trials(estimate, errors - corrected.change, history.points.subject[rows])
+        held = np.any(folds, axis=0)
+        # Where no row was held out, no error was corrected either.
+        unseen = (held | ~held.any()) & (first.fall_chance == 0)
+        again = np.append(np.flatnonzero(unseen), np.flatnonzero(unseen & twice))
         return cls(ability, comments, correction), trials.take(again)
 
     def estimate(self, history: Rows, queries: Rows, joint: bool) -> Estimate:
         found = self.ability.findings(history, queries, joint)
-        first = _first_stage(self.ability, found, comment_shift(self.comments, queries))
-        change = self.correction.predict(_fields(queries.attributes, found, first))
-        return replace(first, other=first.other + change)
+        estimate = self._corrected(queries, found)
+        if not (assumed := found["assumed"] > 0).any():
+            return estimate
+        # No later stage has seen a retest. All that is known is how far results spread among
+        # such trainees, so the range is the share of a newcomer's that own results leave open.
+        nobody = history.take(np.arange(0))
+        newcomer = self._corrected(queries, self.ability.findings(nobody, queries))
+        like_newcomer = {
+            name: np.where(assumed, getattr(newcomer, name), getattr(estimate, name))
+            for name in ("level", "typical_level", "variance", "roughness", "log_spread")
+        }
+        return replace(
+            estimate,
+            **like_newcomer,
+            other=np.where(assumed, comment_shift(self.comments, queries), estimate.other),
+            narrowing=np.sqrt(estimate.variance / like_newcomer["variance"]),
+        )
+
+    def _corrected(self, queries: Rows, found: Findings) -> Estimate:
+        first = replace(self.ability.estimate(found), other=comment_shift(self.comments, queries))
+        corrected = self.correction.predict(_fields(self.ability, queries.attributes, found, first))
+        # Too few trainees fall for the second stage to have learnt about them.
+        change, log_spread = np.where(first.fall_chance > 0, 0, corrected)
+        level = first.mean + change
+        return replace(first, other=first.other + change, level=level, log_spread=log_spread)
 
 
-def _first_stage(ability: Ability, found: Findings, by_comments: Floats) -> Estimate:
-    doubts = found["variance"], found["roughness"], found["loadings"]
-    return Estimate(found["typical"], *ability.shifts(found), by_comments, *doubts)
+def _held_out(ticket: Indices, options: Options) -> list[Mask]:
+    """As many folds as give enough rows to calibrate on. Each lies within one of the first
+    stage's, so that no stage has learnt from the trainees in it."""
+    if options.epochs:
+        return [np.zeros(len(ticket), bool)]
+    n_parts = _N_FOLDS * (2 if len(ticket) > 10 * _ROWS_TO_CALIBRATE else 1)
+    n_needed = min(ceil(_ROWS_TO_CALIBRATE * n_parts / len(ticket)), n_parts)
+    folds = [ticket % n_parts == number for number in range(n_needed)]
+    return [held for held in folds if 0 < held.sum() < len(held)]
 
 
-def _fields(attributes: pl.DataFrame, found: Findings, first: Estimate) -> pl.DataFrame:
+def _fields(
+    ability: Ability, attributes: pl.DataFrame, found: Findings, first: Estimate
+) -> pl.DataFrame:
     """Past scores are given by how far they lie from the forecast."""
     mean = first.mean
     columns = {
         name: values - mean if name.endswith("_score") else values
         for name, values in found.items()
-        if name != "loadings"
+        if name not in _NOT_FIELDS
     }
     columns |= {"mean": mean, "shift": mean - first.typical, "comments": first.other}
+    attributes = attributes.drop(ability.typical.basis.left_to_levels)
     return pl.DataFrame(columns).fill_nan(None).hstack(attributes)
 
 
@@ -95,11 +130,3 @@ def _is_latest(history: Rows) -> Mask:
     latest = np.full(person.max() + 1, day.min())
     np.maximum.at(latest, person, day)
     return day == latest[person]
-
-
-def _optimism(after: Floats, before: Floats, held: Mask) -> float:
-    """How much more the correction shrank the errors that it saw than those held out."""
-    seen, unseen = (
-        (np.abs(after[r]).sum() + 1e-9) / (np.abs(before[r]).sum() + 1e-9) for r in (~held, held)
-    )
-    return max(unseen / seen, 1.0)

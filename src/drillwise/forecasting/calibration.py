@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 import polars as pl
-from scipy.special import ndtr, ndtri
+from scipy.special import log_ndtr, ndtr, ndtri, ndtri_exp
 
-from drillwise.forecasting.distribution import KNOTS, Distribution, Floats, Indices
+from drillwise.forecasting.distribution import KNOTS, Distribution, Floats, Indices, normal_score
 from drillwise.forecasting.rows import Estimate, Trials
 
 _LEVELS = np.array([-1.0, -0.35, 0.35, 1.0])
@@ -15,6 +15,9 @@ _LEVELS = np.array([-1.0, -0.35, 0.35, 1.0])
 _N_BANDS = len(_LEVELS) + 1
 _PRIOR_ROWS = 40
 _PRIOR_ROWS_OF_SHAPE = 150
+_NETWORK_SLOPE = 0.8
+_MOST_SHARED = 0.9
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
 @dataclass(frozen=True)
@@ -30,13 +33,15 @@ class Calibration:
     """(n_families, n_bands, n_knots)"""
 
     @classmethod
-    def fit(cls, trials: Trials, shared: Indices) -> Self:
+    def fit(cls, trials: Trials, scales: pl.DataFrame) -> Self:
         estimate, errors, subject = trials.estimate, trials.errors, trials.subject
+        shared, (side, line) = scales["shared"].to_numpy(), _censored(trials, scales)
         signs, level = _signs(estimate), _level(estimate)
         keys = np.append(np.where(shared, -1, np.arange(len(shared))), len(shared))
         family = np.unique(keys, return_inverse=True)[1]
         fitted = cls(np.zeros(signs.shape[1]), np.zeros((len(keys), 2)), family, np.empty(0))
         penalty = np.diag([10.0, *[_PRIOR_ROWS] * (signs.shape[1] - 1)])
+        prior = np.append(np.zeros(signs.shape[1] - 1), _NETWORK_SLOPE)
         offsets = np.stack([np.ones(len(level)), level])
 
         def surprise() -> Floats:
@@ -44,7 +49,9 @@ class Calibration:
             return np.minimum(np.abs(errors) / (0.8 * fitted.spread(estimate, subject)), 6) - 1
 
         for _ in range(6):
-            pull = signs.T @ surprise() - penalty @ fitted.slopes
+            # Of an error on a bound it is only known that it reached that far.
+            errors = _completed(errors, side, line, fitted.spread(estimate, subject))
+            pull = signs.T @ surprise() - penalty @ (fitted.slopes - prior)
             fitted.slopes[:] += np.linalg.solve(signs.T @ signs + penalty, pull)
             # Whatever the sample says, less certainty about ability must widen the interval.
             fitted.slopes[1] = max(fitted.slopes[1], -0.3)
@@ -77,30 +84,83 @@ class Calibration:
         shape = self.family.take(subject, mode="clip") * _N_BANDS + _band(estimate)
         shape += (scale < 0) * len(rising)
         centre = centre + scale * estimate.mean
-        spread = np.abs(scale) * self.spread(estimate, subject)
+        own_spread = estimate.narrowing * self.spread(estimate, subject)
+        variance = own_spread**2 + estimate.wander
+        spread = np.abs(scale) * np.sqrt(variance)
 
         # The mean of a go/no-go result is its chance, and leaves nothing to calibrate.
         either = (step > 0) & (ceiling - floor == step)
         chance = np.clip(centre[either] - floor[either], 0.01, 0.99)
         spread[either], shape[either] = 0.5, len(shapes) - 1
         centre[either] = floor[either] + 0.5 + 0.5 * ndtri(chance)
-        loadings = estimate.loadings * np.sign(scale, dtype=np.float32)[:, None]
-        return Distribution(centre, spread, shape, subject, floor, ceiling, step, loadings, shapes)
+
+        fell = np.flatnonzero((estimate.fall_chance > 0) & ~either)
+        fall = scale * estimate.fall_size / spread
+        mixed = _mixed(shapes[shape[fell]], estimate.fall_chance[fell], fall[fell])
+        shape[fell] = len(shapes) + np.arange(len(fell))
+
+        luck = estimate.luck / variance[:, None]
+        luck /= np.maximum(luck.sum(axis=1, keepdims=True) / _MOST_SHARED, 1)
+        sign = np.sign(scale)[:, None]
+        loadings = sign * estimate.loadings * np.sqrt(1 - luck.sum(axis=1, keepdims=True))
+        return Distribution(
+            *(centre, spread, shape, subject, floor, ceiling, step),
+            loadings=loadings.astype(np.float32),
+            shapes=np.vstack([shapes, mixed]),
+            shared=(sign * np.sqrt(luck)).astype(np.float32),
+            fall_chance=np.copysign(estimate.fall_chance, -fall).astype(np.float32),
+        )
+
+
+def _censored(trials: Trials, scales: pl.DataFrame) -> tuple[Floats, Floats]:
+    """For each trial: 1 or -1 if its error is only a least or a greatest one, and that error."""
+    names = ("centre", "scale", "floor", "ceiling", "step", "bottom", "top")
+    centre, scale, floor, ceiling, step, bottom, top = scales[names].to_numpy()[trials.subject].T
+    mean = trials.estimate.mean
+    score, lines = centre + scale * (mean + trials.errors), [floor + step / 2, ceiling - step / 2]
+    heaped = [(score < lines[0]) & ~np.isnan(bottom), (score > lines[1]) & ~np.isnan(top)]
+    side = np.select(heaped, [-1, 1]) * np.sign(scale)
+    return side, (np.select(heaped, lines, score) - centre) / scale - mean
+
+
+def _completed(errors: Floats, side: Floats, line: Floats, spread: Floats) -> Floats:
+    """Censored errors are spread evenly over the normal tail beyond their line."""
+    rows = np.flatnonzero(side)
+    evenly = (np.arange(1, len(rows) + 1) * _GOLDEN_RATIO) % 1
+    start = side[rows] * line[rows] / spread[rows]
+    errors = errors.copy()
+    errors[rows] = -side[rows] * spread[rows] * ndtri_exp(np.log(evenly) + log_ndtr(-start))
+    return errors
+
+
+def _mixed(shapes: Floats, chance: Floats, fall: Floats) -> Floats:
+    """Each shape, moved by `fall` with that `chance`, and keeping its mean."""
+    chance, fall = chance[:, None], fall[:, None]
+    fallen, back = shapes + (1 - chance) * fall, shapes - chance * fall
+    grid = np.sort(np.hstack([fallen, back]), axis=1)
+    below = chance * ndtr(normal_score(fallen, grid)) + (1 - chance) * ndtr(
+        normal_score(back, grid)
+    )
+    scores = ndtri(below.clip(1e-12, 1 - 1e-12))
+    mixed = [np.interp(KNOTS, z, values) for z, values in zip(scores, grid, strict=True)]
+    return np.reshape(mixed, (-1, len(KNOTS))) + 1e-4 * KNOTS
 
 
 def _level(estimate: Estimate) -> Floats:
-    return np.clip(estimate.mean, -2.5, 2.5)
+    return np.clip(estimate.level, -2.5, 2.5)
 
 
 def _band(estimate: Estimate) -> Indices:
-    return np.searchsorted(_LEVELS, estimate.mean)
+    return np.searchsorted(_LEVELS, estimate.level)
 
 
 def _signs(estimate: Estimate) -> Floats:
     """What foretells the size of an error."""
-    level, typical = _level(estimate), np.clip(estimate.typical, -2.5, 2.5)
-    doubts = np.log(estimate.variance), np.log(estimate.roughness)
-    return np.column_stack([np.ones(len(level)), *doubts, level, level**2, typical])
+    level, typical = _level(estimate), np.clip(estimate.typical_level, -2.5, 2.5)
+    logs = np.log(estimate.variance), np.log(estimate.roughness)
+    return np.column_stack(
+        [np.ones(len(level)), *logs, level, level**2, typical, estimate.log_spread]
+    )
 
 
 def _shape(errors: Floats, prior: Floats) -> Floats:

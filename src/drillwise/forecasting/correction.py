@@ -1,9 +1,10 @@
 """The second stage: Cross-DeepFM and trees predict the first stage's errors, and count as far
-as held-out trainees bear them out."""
+as held-out trainees bear them out. Cross-DeepFM also predicts how widely the errors spread."""
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Self
+from itertools import product
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -16,9 +17,9 @@ from drillwise.networks.training import train
 from drillwise.workers import spread
 
 MEMBERS = ("network", "trees")
-LEAST_HELD_ROWS = 100
+FEWEST_ROWS = 2500
 """With fewer there is no telling learning from luck, and the first stage stands alone."""
-_DESIGN = Design(layers=2, width=32, embedding=4, dropout=0.1)
+_DESIGN = Design(layers=2, width=32, embedding=4, dropout=0.1, with_spread=True)
 _SCHEDULE = Schedule(
     batch=512,
     learning_rate=6e-3,
@@ -32,6 +33,21 @@ _MOST_CATEGORIES = 40
 """The ability model has the effects of larger sets, which a second stage would only memorise."""
 
 
+class Corrected(NamedTuple):
+    change: Floats
+    log_spread: Floats
+
+
+@dataclass(frozen=True)
+class _Examples:
+    fields: Fields
+    errors: Floats
+    sd: Floats
+    """The first stage's."""
+    counts: Floats
+    """How many times each row counts."""
+
+
 @dataclass(frozen=True)
 class Correction:
     encoder: Encoder
@@ -40,21 +56,43 @@ class Correction:
 
     @classmethod
     def fit(
-        cls, options: Options, table: pl.DataFrame, errors: Floats, weights: Floats, held: Mask
-    ) -> tuple[Self, Floats]:
-        """The model, and its correction of each row."""
+        cls,
+        options: Options,
+        table: pl.DataFrame,
+        errors: Floats,
+        counts: Floats,
+        folds: list[Mask],
+    ) -> tuple[Self, Corrected]:
+        """One network and one set of trees without each fold's rows; and for those rows, the
+        correction by members that did not learn from them."""
         encoder = Encoder.fit(table[[column.name for column in table if _teaches(column)]])
-        fields = encoder.encode(table)
-        names = MEMBERS if options.epochs or held.sum() >= LEAST_HELD_ROWS else ()
-        members = list(spread(partial(_member, options, fields, errors, weights, held), names))
-        guesses = np.reshape([member.predict(fields) for member in members], (-1, len(errors)))
-        shares = _shares(guesses[:, held], errors[held], weights[held])
-        return cls(encoder, members, shares), shares @ guesses
+        fields, sd = encoder.encode(table), _sd(table)
+        jobs = list(product(MEMBERS, folds))
+        members = list(
+            spread(partial(_member, options, _Examples(fields, errors, sd, counts)), jobs)
+        )
+        guesses, log_spread = np.zeros((len(MEMBERS), len(errors))), np.zeros(len(errors))
+        for (name, held), member in zip(jobs, members, strict=True):
+            guess = _corrected(member, fields[held], sd[held])
+            guesses[MEMBERS.index(name), held] = guess.change
+            log_spread[held] += guess.log_spread
+        shares = _shares(guesses, errors, counts / sd**2)
+        each = np.repeat(shares, len(folds)) / max(len(folds), 1)
+        return cls(encoder, members, each), Corrected(shares @ guesses, log_spread)
 
-    def predict(self, table: pl.DataFrame) -> Floats:
-        fields, used = self.encoder.encode(table), zip(self.members, self.shares, strict=True)
-        parts = (share * member.predict(fields) for member, share in used if share)
-        return sum(parts, np.zeros(table.height))
+    def predict(self, table: pl.DataFrame) -> Corrected:
+        fields, sd = self.encoder.encode(table), _sd(table)
+        n_networks = sum(isinstance(member, Network) for member in self.members)
+        change, log_spread = np.zeros((2, table.height))
+        for member, share in zip(self.members, self.shares, strict=True):
+            guess = _corrected(member, fields, sd)
+            change += share * guess.change
+            log_spread += guess.log_spread / max(n_networks, 1)
+        return Corrected(change, log_spread)
+
+
+def _sd(table: pl.DataFrame) -> Floats:
+    return table["variance"].sqrt().to_numpy()
 
 
 def _teaches(column: pl.Series) -> bool:
@@ -62,14 +100,21 @@ def _teaches(column: pl.Series) -> bool:
     return column.name == "mean" or 1 < column.n_unique() <= most
 
 
-def _member(
-    options: Options, fields: Fields, errors: Floats, weights: Floats, held: Mask, name: str
-) -> Network | Trees:
+def _member(options: Options, examples: _Examples, job: tuple[str, Mask]) -> Network | Trees:
+    (name, held), fields, counts = job, examples.fields, examples.counts
     if name == "trees":
-        return Trees.fit(fields, errors, weights, held, options.seed)
+        return Trees.fit(fields, examples.errors, counts / examples.sd**2, held, options.seed)
     design, schedule = options.design(_DESIGN), options.schedule(_SCHEDULE)
-    checks = fields[held], errors[held]
-    return train(design, schedule, fields[~held], errors[~held], checks, weights[~held])
+    surprises = examples.errors / examples.sd
+    checks = fields[held], surprises[held]
+    return train(design, schedule, fields[~held], surprises[~held], checks, counts[~held])
+
+
+def _corrected(member: Network | Trees, fields: Fields, sd: Floats) -> Corrected:
+    if isinstance(member, Network) and member.design.with_spread:
+        surprise, log_spread = member.outputs(fields)
+        return Corrected(sd * member.spread * surprise, log_spread.clip(-2, 2))
+    return Corrected(member.predict(fields), np.zeros(len(sd)))
 
 
 def _shares(guesses: Floats, errors: Floats, weights: Floats) -> Floats:
@@ -78,4 +123,4 @@ def _shares(guesses: Floats, errors: Floats, weights: Floats) -> Floats:
     even = np.ones(len(guesses)) / max(len(guesses), 1)
     weighted = guesses * weights
     shares = np.linalg.solve(weighted @ guesses.T + prior, weighted @ errors + prior @ even)
-    return shares.clip(0, 1) * guesses.any(axis=1) if len(errors) else even
+    return shares.clip(0, 1)

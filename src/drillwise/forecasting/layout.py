@@ -1,7 +1,7 @@
 """From records and queries to rows, in the same way at training and at prediction."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -9,19 +9,27 @@ import polars as pl
 import polars.selectors as cs
 
 from drillwise.forecasting.comments import character_grams, latest_comments
-from drillwise.forecasting.distribution import Indices
+from drillwise.forecasting.distribution import Indices, Mask
 from drillwise.forecasting.options import Task
-from drillwise.forecasting.rows import EARLIEST, Points, Rows, day_key, last_before
+from drillwise.forecasting.rows import (
+    EARLIEST,
+    FROM_HISTORY,
+    SAME_TEST_DAYS,
+    Points,
+    Rows,
+    day_key,
+    last_before,
+)
 from drillwise.forecasting.scales import subject_scales
 from drillwise.forecasting.shards import sample
 from drillwise.records import Records, feature_columns, values_on_day
-from drillwise.records.features import ON_THE_DAY
+from drillwise.records.roster import ON_THE_DAY
 
-FROM_HISTORY = ("practice", "service", "rest")
 _FAMILY_SIZE = 24
 _SHORTEST_TREND = 28
 _YEAR = 365.25
 _ABOUT_SCORING = ("unit", "better", "pass_mark", "minimum", "maximum")
+_MEASURED_ON_THE_DAY = ("height_cm", "weight_kg")
 
 
 @dataclass(frozen=True)
@@ -41,6 +49,10 @@ class Layout:
     span: float
     """Days from the first result to the last. Too few show no trend, and no season."""
     with_ids: bool
+    conditions: dict[str, bool] = field(default_factory=dict)
+    """Results' attributes that are known only on the day, and whether nearly all rows have each."""
+    lagged: list[str] = field(default_factory=list)
+    """Those of them that are taken from the trainee's test before."""
 
     @classmethod
     def fit(cls, everyone: Records, taught: Records, task: Task | None, with_ids: bool) -> Self:
@@ -56,15 +68,50 @@ class Layout:
             numbers[table] = [name for name in wanted if schema[name].is_numeric()]
             categories[table] = [name for name in wanted if not schema[name].is_numeric()]
         repeats = each.select(pl.sum("n") > 1.5 * pl.sum("subjects")).item()
+        task = task or ("next" if (each["rounds"] > 1).sum() >= 0.2 * each.height else "fill")
+        own = numbers["results"] + categories["results"]
+        measured = [
+            name for name in _MEASURED_ON_THE_DAY if task == "next" and results[name].count()
+        ]
         return cls(
-            task or ("next" if (each["rounds"] > 1).sum() >= 0.2 * each.height else "fill"),
+            task,
             subject_scales(everyone, taught),
             numbers,
             categories,
-            [name for name in numbers["results"] + categories["results"] if _lasts(results, name)],
+            [name for name in own if _lasts(results, name)],
             -(-int(np.median(each["subjects"])) // _FAMILY_SIZE) if repeats else 1,
             float(np.ptp(results["_time"].to_numpy())),
             with_ids,
+            {
+                name: results[name].count() > 0.9 * results.height
+                for name in own + measured
+                if not _never_changes(results, name)
+            },
+        )
+
+    def beforehand(self) -> Self:
+        """With only what is known before a test."""
+
+        def known(names: list[str]) -> list[str]:
+            return [name for name in names if name not in self.conditions]
+
+        return replace(
+            self,
+            numbers=self.numbers | {"results": known(self.numbers["results"])},
+            categories=self.categories | {"results": known(self.categories["results"])},
+            lasting=known(self.lasting),
+            conditions={},
+            lagged=[name for name in _MEASURED_ON_THE_DAY if name in self.conditions],
+        )
+
+    def has_conditions(self, queries: pl.DataFrame) -> Mask:
+        """Which queries tell as much about the day as results do."""
+        given = np.array([_column(queries, name).is_not_null() for name in self.conditions], bool)
+        usual = np.array(list(self.conditions.values()))
+        return (
+            given.any(axis=0)
+            & given[usual].all(axis=0)
+            & (set(self.conditions) <= {*queries.columns})
         )
 
     def knowing(self, records: Records) -> Self:
@@ -85,10 +132,8 @@ class Layout:
         order = np.lexsort((results["score"], past.subject, past.time, past.series))
         past, results = past[order], results[order]
         for name in self.lasting:
-            given = _column(results, name).is_not_null().arg_true().to_numpy()
             until = asked.day + (self.task == "fill")
-            last = last_before(past.person[given], past.day[given], asked.person, until)
-            values = _column(results, name).gather(given).extend_constant(None, 1).gather(last)
+            values = _last_given(_column(results, name), past, asked.person, until)
             own = _column(queries, name).cast(values.dtype, strict=False)
             queries = queries.with_columns(own.fill_null(values))
 
@@ -96,13 +141,28 @@ class Layout:
         texts = remarks["comment"].unique().sort()
         said, text = self._points(remarks, people), _codes(remarks["comment"], texts)
         grams = character_grams(texts)
+        upwards = self.scales["upwards"].to_numpy().astype(np.float32)
+        round_starts = (
+            results.group_by("_round_order").agg(pl.min("_time"))["_time"].sort().to_numpy()
+        )
 
         def as_rows(table: pl.DataFrame, points: Points) -> Rows:
-            centre, scale = self.scales["centre", "scale"].to_numpy()[points.subject].T
+            names = ("centre", "scale", "floor", "ceiling", "bottom", "top")
+            centre, scale, floor, ceiling, bottom, top = (
+                self.scales[names].to_numpy()[points.subject].T
+            )
             score = _column(table, "score").cast(pl.Float64).to_numpy()
+            heaped = [(score <= floor) & ~np.isnan(bottom), (score >= ceiling) & ~np.isnan(top)]
+            standard = (np.select(heaped, [bottom, top], score) - centre) / scale
             attributes = self._attributes(records, table, points, past)
+            attributes = attributes.with_columns(
+                _last_given(
+                    results[name], past, points.person, points.day - SAME_TEST_DAYS
+                ).fill_null(attributes[name])
+                for name in self.lagged
+            )
             earlier = latest_comments(said, text, len(texts), points)
-            return Rows(points, attributes, (score - centre) / scale, earlier, grams)
+            return Rows(points, attributes, standard, earlier, grams, upwards, round_starts)
 
         return as_rows(results, past), as_rows(queries.drop("score", strict=False), asked)
 
@@ -157,6 +217,12 @@ def _experience(now: Points, past: Points) -> dict[str, pl.Series]:
     }
 
 
+def _last_given(values: pl.Series, past: Points, person: Indices, before: Indices) -> pl.Series:
+    given = values.is_not_null().arg_true().to_numpy()
+    last = last_before(past.person[given], past.day[given], person, before)
+    return values.gather(given).extend_constant(None, 1).gather(last)
+
+
 def _codes(values: pl.Series, known: pl.Series) -> Indices:
     return values.cast(pl.Enum(known)).to_physical().to_numpy().astype(np.int64)
 
@@ -178,8 +244,22 @@ def _disguised(values: pl.Series) -> pl.Series:
 def _lasts(results: pl.DataFrame, name: str) -> bool:
     visits = results.select("trainee", "_time", now=results[name]).drop_nulls()
     visits = visits.unique(["trainee", "_time"], keep="first").sort("trainee", "_time")
-    pairs = visits.with_columns(before=pl.col("now").shift().over("trainee")).drop_nulls()
+    again = pl.col("trainee") == pl.col("trainee").shift()
+    pairs = visits.with_columns(before=pl.col("now").shift()).filter(again)
     alike = (pl.col("now") == pl.col("before")).mean()
     if results[name].dtype.is_numeric():
         alike = pl.corr("now", "before").fill_nan(1)
     return pairs.is_empty() or pairs.select(alike > 0.6).item()
+
+
+def _never_changes(results: pl.DataFrame, name: str) -> bool:
+    """Whether it describes the trainee, like a class or a course: nothing made from a score
+    changes so much less often than by chance. A blank counts as a value, as it does in a flag."""
+    values = results[name].cast(pl.String).fill_null("")
+    if values.n_unique() == 1:
+        return True
+    n_trainees = results["trainee"].n_unique()
+    n_retests = results.select("trainee", "_round_order").n_unique() - n_trainees
+    n_changes = results.select("trainee", value=values).n_unique() - n_trainees
+    by_chance = 1 - ((values.unique_counts() / len(values)) ** 2).sum()
+    return bool(n_changes + 1 < 0.1 * by_chance * min(n_retests, 3 * n_trainees))

@@ -1,14 +1,15 @@
 """A model as one safetensors file: arrays, and JSON that says how they fit together.
 
-Nothing in it is executed. A change to the fields of any class in `_CLASSES`, or to what they
-mean, is a new `FORMAT`, and needs a migration from the old one here.
+Nothing in it is executed, and it names no class: each part is rebuilt as the type that its field
+is declared with. A change to a part's fields, or to what they mean, is a new `FORMAT`, and needs
+a migration from the old one here.
 """
 
 import dataclasses
 import hashlib
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args, get_origin, get_type_hints
 
 import numpy as np
 import polars as pl
@@ -17,34 +18,15 @@ import safetensors.numpy
 
 from drillwise.errors import InputError
 from drillwise.files import atomic_file
-from drillwise.forecasting.ability import Ability
-from drillwise.forecasting.ability.basis import Basis
-from drillwise.forecasting.ability.covariance import Covariance
-from drillwise.forecasting.ability.tastes import Tastes
-from drillwise.forecasting.ability.typical import Grouping, Typical
-from drillwise.forecasting.blend import Blend
-from drillwise.forecasting.calibration import Calibration
-from drillwise.forecasting.correction import Correction
-from drillwise.forecasting.layout import Layout
 from drillwise.forecasting.model import Model
 from drillwise.forecasting.options import Options
-from drillwise.forecasting.published import Published
-from drillwise.forecasting.trees import Trees
-from drillwise.networks import Design, Encoder, Network
 
-FORMAT = 1
-_CLASSES: dict[str, Any] = {
-    cls.__name__: cls
-    for cls in (
-        *(Model, Options, Layout, Calibration, Published, Blend, Correction),
-        *(Ability, Basis, Typical, Grouping, Covariance, Tastes),
-        *(Trees, Design, Encoder, Network),
-    )
-}
+FORMAT = 2
+Arrays = dict[str, np.ndarray]
 
 
 def save(model: Model, path: Path) -> None:
-    arrays: dict[str, np.ndarray] = {}
+    arrays: Arrays = {}
     structure = json.dumps(_flattened(model, arrays), ensure_ascii=False)
     arrays["structure"] = np.frombuffer(structure.encode(), np.uint8)
     metadata = {"drillwise": json.dumps({"format": FORMAT, "digest": _digest(arrays)})}
@@ -61,7 +43,10 @@ def load(path: Path) -> Model:
             arrays = file.get_tensors()
         newer = about["format"] > FORMAT
         if not newer and about["digest"] == _digest(arrays):
-            model = _rebuilt(json.loads(arrays["structure"].tobytes()), arrays)
+            structure = json.loads(arrays["structure"].tobytes())
+            if about["format"] == 1:
+                structure = _from_format_1(structure, arrays)
+            model = _rebuilt(structure, Model, arrays)
             if isinstance(model, Model):
                 return model
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError):
@@ -71,7 +56,14 @@ def load(path: Path) -> Model:
     raise InputError("{path} is damaged, or is not a drillwise model. Train again.", path=path)
 
 
-def _digest(arrays: dict[str, np.ndarray]) -> str:
+def is_replaceable(path: Path) -> bool:
+    """Whether a file is empty or named or begun like a model, and so none of the user's own."""
+    with path.open("rb") as file:
+        start = file.read(64)
+    return not start or path.suffix == ".safetensors" or b'{"__metadata__":{"drillwise"' in start
+
+
+def _digest(arrays: Arrays) -> str:
     digest = hashlib.sha256()
     for name in sorted(arrays):
         digest.update(f"{name}{arrays[name].shape}{arrays[name].dtype}".encode())
@@ -79,7 +71,7 @@ def _digest(arrays: dict[str, np.ndarray]) -> str:
     return digest.hexdigest()
 
 
-def _flattened(value: Any, arrays: dict[str, np.ndarray]) -> Any:
+def _flattened(value: Any, arrays: Arrays) -> Any:
     if isinstance(value, np.ndarray):
         arrays[str(len(arrays))] = value.copy(order="C")
         return {"array": str(len(arrays) - 1)}
@@ -90,28 +82,49 @@ def _flattened(value: Any, arrays: dict[str, np.ndarray]) -> Any:
     if isinstance(value, dict):
         return {"dict": {key: _flattened(item, arrays) for key, item in value.items()}}
     if isinstance(value, Options) or dataclasses.is_dataclass(value):
-        return {type(value).__name__: _flattened(vars(value), arrays)}
+        return {"fields": {name: _flattened(item, arrays) for name, item in vars(value).items()}}
     return value
 
 
-def _rebuilt(value: Any, arrays: dict[str, np.ndarray]) -> Any:
+def _rebuilt(value: Any, declared: Any, arrays: Arrays) -> Any:
     match value:
         case list():
-            return [_rebuilt(item, arrays) for item in value]
+            item_type = get_args(declared)[0] if get_origin(declared) is list else None
+            return [_rebuilt(item, item_type, arrays) for item in value]
         case {"array": name}:
             return arrays[name]
         case {"table": columns}:
-            return pl.DataFrame(columns)
+            return pl.DataFrame(columns).cast({pl.Null: pl.Float64})
         case {"dict": items}:
-            return {key: _rebuilt(item, arrays) for key, item in items.items()}
-        case dict():
-            ((name, fields),) = value.items()
-            return _CLASSES[name](**_rebuilt(fields, arrays))
+            return {key: _rebuilt(item, None, arrays) for key, item in items.items()}
+        case {"fields": fields}:
+            for part in get_args(declared) or [declared]:
+                if fields.keys() <= (types := get_type_hints(part)).keys():
+                    return part(
+                        **{k: _rebuilt(item, types[k], arrays) for k, item in fields.items()}
+                    )
+            raise ValueError(f"No part of a model has the fields {sorted(fields)}")
     return value
 
 
-def is_replaceable(path: Path) -> bool:
-    """Whether a file is empty or named or begun like a model, and so none of the user's own."""
-    with path.open("rb") as file:
-        start = file.read(64)
-    return not start or path.suffix == ".safetensors" or b'{"__metadata__":{"drillwise"' in start
+def _from_format_1(value: Any, arrays: Arrays) -> Any:
+    """Format 1 named each part's class. What it lacked is filled in so that its answers stay."""
+    match value:
+        case list():
+            return [_from_format_1(item, arrays) for item in value]
+        case {"array": _} | {"table": _} | {"dict": _}:
+            return value
+        case dict():
+            ((name, body),) = value.items()
+            fields = {key: _from_format_1(item, arrays) for key, item in body["dict"].items()}
+            if name == "Ability":
+                fields["factorization"] = fields.pop("tastes")
+            elif name == "Calibration":
+                place = fields["slopes"]["array"]
+                arrays[place] = np.pad(arrays[place], (0, 1))  # for the network's spread
+            elif name == "Layout":
+                scales = fields["scales"]["table"]
+                n = len(scales["subject"])
+                scales |= {"bottom": [None] * n, "top": [None] * n, "upwards": [1.0] * n}
+            return {"fields": fields}
+    return value

@@ -5,10 +5,10 @@ from typing import Self
 
 import numpy as np
 
+from drillwise.forecasting.ability.first_retest import FIRST_LUCK
 from drillwise.forecasting.distribution import Floats
-from drillwise.forecasting.layout import FROM_HISTORY
 from drillwise.forecasting.options import Options
-from drillwise.forecasting.rows import Estimate, Rows, Trials
+from drillwise.forecasting.rows import FROM_HISTORY, Estimate, Rows, Trials
 from drillwise.networks import Design, Encoder, Network, Schedule
 from drillwise.networks.training import train
 
@@ -36,23 +36,21 @@ class Published:
             (fields[held], scores[held]),
         )
         if held.any():
-            estimate = _estimate(network.predict(fields[held]))
+            estimate = Estimate.of(network.predict(fields[held]))
             errors = scores[held] - estimate.mean
             return cls(encoder, network), Trials(estimate, errors, history.points.subject[held])
         # Errors on rows that it has memorised would flatter a network. Those of a plain rule,
         # the mean of the trainee's other results, stand in.
         rule = _mean_of_others(history)
-        return cls(encoder, network), Trials(_estimate(rule), scores - rule, history.points.subject)
+        return cls(encoder, network), Trials(
+            Estimate.of(rule), scores - rule, history.points.subject
+        )
 
     def estimate(self, history: Rows, queries: Rows, joint: bool) -> Estimate:
-        return _estimate(self.network.predict(self.encoder.encode(queries.attributes)))
-
-
-def _estimate(mean: Floats) -> Estimate:
-    none = np.zeros(len(mean))
-    return Estimate(
-        none, none, none, mean, none + 1, none + 1, np.empty((len(mean), 0), np.float32)
-    )
+        estimate = Estimate.of(self.network.predict(self.encoder.encode(queries.attributes)))
+        # These networks know nothing of rounds, so a coming one is given a first retest's luck.
+        estimate.luck[queries.points.day > history.points.day.max(initial=0), :2] = FIRST_LUCK
+        return estimate
 
 
 def _mean_of_others(history: Rows) -> Floats:

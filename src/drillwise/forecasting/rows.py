@@ -1,16 +1,22 @@
 """Results and queries as a model sees them: codes and numbers, without names or ids."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 import polars as pl
 from scipy import sparse
 
-from drillwise.forecasting.distribution import Floats, Indices
+from drillwise.forecasting.distribution import SHARED, Floats, Indices
 
 EARLIEST = -(1 << 23)
 """A day before all others."""
+
+FROM_HISTORY = ("practice", "service", "rest")
+"""Attributes: the number of earlier tests, and the times since the first and the last."""
+
+SAME_TEST_DAYS = 6
+"""A trainee's results no further apart belong to one test."""
 
 Findings = dict[str, Floats]
 """Named numbers for each row."""
@@ -46,24 +52,58 @@ class Rows:
     """(n_rows, 2 * n_comments): the latest on the trainee, then the latest in this subject."""
     comment_grams: sparse.csr_array
     """(n_comments, n_hashes)"""
+    upwards: Floats
+    """(n_subjects,): 1 where a higher standardised score is better, else -1, or 0 if unknown."""
+    round_starts: Floats
+    """The time of each round's first result, in order."""
 
     def take(self, rows: Indices) -> "Rows":
-        taken = self.points[rows], self.attributes[rows], self.standard[rows]
-        return Rows(*taken, self.earlier_comments[rows], self.comment_grams)
+        names = ("points", "attributes", "standard", "earlier_comments")
+        return replace(self, **{name: getattr(self, name)[rows] for name in names})
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """Standardised forecasts, by reason."""
+    """Standardised forecasts by reason, what foretells their errors, and how those go together."""
 
     typical: Floats
     own_results: Floats
     related_subjects: Floats
     other: Floats
+
+    level: Floats
+    typical_level: Floats
+    """The mean and the typical result by which errors are calibrated."""
     variance: Floats
     roughness: Floats
     """How uneven the results behind a forecast are; 1 is usual."""
+    log_spread: Floats
+    """As Cross-DeepFM predicts it, relative to the variance."""
+    narrowing: Floats
+    """The share of the calibrated spread that applies."""
+    wander: Floats
+    """The variance of the round's level, which comes on top: errors in training have none."""
+
     loadings: Floats
+    luck: Floats
+    """(n_rows, 4): the variances that are SHARED with other trainees."""
+    fall_chance: Floats
+    fall_size: Floats
+    """As in `falls.Weighed`."""
+
+    @classmethod
+    def of(cls, mean: Floats) -> Self:
+        """A bare forecast, with no reasons and nothing known about its error."""
+        zeros = np.zeros(len(mean))
+        values = dict.fromkeys(cls.__dataclass_fields__, zeros)
+        values |= dict.fromkeys(("variance", "roughness", "narrowing"), zeros + 1)
+        values |= {
+            "other": mean,
+            "level": mean,
+            "loadings": np.empty((len(mean), 0), np.float32),
+            "luck": np.zeros((len(mean), len(SHARED))),
+        }
+        return cls(**values)
 
     @property
     def mean(self) -> Floats:

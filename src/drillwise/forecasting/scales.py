@@ -1,22 +1,26 @@
 """Each subject's scale, so that seconds, kilograms and marks can share one model."""
 
+import numpy as np
 import polars as pl
+from scipy.special import ndtri
 
 from drillwise.records import Records
 from drillwise.records.tables import SUBJECTS
 
 _MANY_ALIKE = 8
 _MOST_VOTES = 12
+_LEAST_HEAP = 0.05
 _POOL = ("unit", "better")
 _score, _n = pl.col("score"), pl.col("n")
 
 
 def subject_scales(records: Records, sample: Records) -> pl.DataFrame:
-    """subject, n, centre, scale, shared, floor, ceiling, step.
+    """subject, n, centre, scale, shared, floor, ceiling, step, bottom, top, upwards.
 
     `(score - centre) / scale` is about standard, and rises with general ability: the scale is
     negative where lower is better. Many subjects marked alike (courses out of 100) share a
     scale, so that a rare one borrows from the rest. One without results takes its peers'.
+    Results heaped on the floor or ceiling stand for `bottom` or `top`. `upwards` is as in `Rows`.
     """
     ends = {"least": _score.min(), "most": _score.max()}
     seen = records.usable.group_by("subject").agg(
@@ -27,12 +31,43 @@ def subject_scales(records: Records, sample: Records) -> pl.DataFrame:
         variance=_score.var(ddof=0),
         whole=(_score == _score.round()).all(),
     )
-    table = records.subjects.select(*SUBJECTS).join(seen, on="subject", how="left").sort("subject")
+    table = records.subjects.select(*SUBJECTS).join(seen, on="subject", how="left")
+    # A subject's place decides its random numbers, so its name only breaks ties.
+    figures = [pl.col(name).round_sig_figs(7) for name in ("mean", "variance")]
+    table = table.sort(-_n, *figures, "subject", nulls_last=True)
     table = table.with_columns(_n.fill_null(0), pl.col("better").fill_null("higher"))
     table = _with_bounds(_with_centre_and_scale(table))
     signs = _directions(table, sample.usable["trainee", "subject", "score"])
     table = table.with_columns(scale=pl.col("scale") * signs)
-    return table.select("subject", "n", "centre", "scale", "shared", "floor", "ceiling", "step")
+    better = pl.col("better").replace_strict({"higher": 1.0, "lower": -1.0}, default=0.0)
+    stated = table.select("subject").join(records.subjects, on="subject", maintain_order="left")
+    return table.select(
+        *("subject", "n", "centre", "scale", "shared", "floor", "ceiling", "step"),
+        bottom=_beyond(-1, "floor", "least"),
+        top=_beyond(1, "ceiling", "most"),
+        upwards=pl.col("scale").sign() * stated.select(better).to_series(),
+    )
+
+
+def _beyond(side: int, bound: str, end: str) -> pl.Expr:
+    """The mean of what results on a bound would have been without it, as a censored normal
+    distribution has it. Null where few results lie there, or the only other is the other bound."""
+
+    def total(values: pl.Expr) -> pl.Expr:
+        pooled = values.sum().over(*_POOL, "shared", bound)
+        return pl.when("shared").then(pooled).otherwise(values)
+
+    line = pl.col(bound) - side * pl.col("step") / 2
+    n_heaped = total(pl.when(pl.col(end) == pl.col(bound)).then(f"n_{end}").otherwise(0))
+    n_others = total(_n) - n_heaped
+    others_mean = (total(_n * pl.col("mean")) - n_heaped * pl.col(bound)) / n_others
+    share = n_heaped / total(_n)
+    cut = (1 - share).map_batches(lambda s: pl.Series(ndtri(s.to_numpy())), pl.Float64)
+    density = (-(cut**2) / 2).exp() / np.sqrt(2 * np.pi)
+    sd = (line - others_mean).abs() / (cut + density / (1 - share))
+    is_either = pl.col("ceiling") - pl.col("floor") == pl.col("step")
+    value = (line + side * sd * (density / share - cut)).round_sig_figs(7)
+    return pl.when(share >= _LEAST_HEAP, n_heaped >= 5, n_others >= 5, ~is_either).then(value)
 
 
 def _with_centre_and_scale(table: pl.DataFrame) -> pl.DataFrame:
@@ -101,7 +136,7 @@ def _directions(table: pl.DataFrame, results: pl.DataFrame) -> pl.Series:
             t=pl.sum("vote") / (pl.col("vote") ** 2).sum().sqrt()
         )
         against = evidence.join(table.filter(~pl.col("shared")), on="subject", how="semi")
-        against = against.filter(pl.col("t") < -2).sort("t", "subject")
+        against = against.filter(pl.col("t") < -2).sort("t")
         if against.is_empty():
             break
         # Flipping all at once would send two opposed subjects past each other for ever.

@@ -17,11 +17,12 @@ def evaluate(
     out: str | Path | None = None,
     *,
     settings: Settings | None = None,
+    yes: bool = False,
     **options: Any,
 ) -> Accuracy:
     """Train and test a model on each split. `options` are those of `train`."""
     chosen = validated(Options, options, "evaluate")
-    inputs = load(source, settings)
+    inputs = load(source, settings, yes=yes)
     if out is not None:
         refuse_unless_free(Path(out), inputs.paths)
     with speaking(inputs.language):

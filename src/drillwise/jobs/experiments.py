@@ -19,13 +19,14 @@ def experiments(
     runs: int = 5,
     seed: int = 0,
     settings: Settings | None = None,
+    yes: bool = False,
 ) -> Experiments:
     """Train and test each of the paper's settings `runs` times."""
     if runs < 1:
         raise InputError("The number of runs must be at least 1, not {runs}.", runs=runs)
     for first_and_last in (seed, seed + runs - 1):
         validated(Options, {"seed": first_and_last}, "experiments")
-    inputs = load(source, settings)
+    inputs = load(source, settings, yes=yes)
     if out is not None:
         refuse_unless_free(Path(out), inputs.paths)
     with speaking(inputs.language):

@@ -5,6 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from drillwise.errors import InputError
+from drillwise.files import output_file
 from drillwise.forecasting import model_file
 from drillwise.forecasting.forecasts import REASONS
 from drillwise.forecasting.model import Model
@@ -26,14 +27,16 @@ def predict(
     *,
     standard: str | Path | None = None,
     settings: Settings | None = None,
+    yes: bool = False,
 ) -> pl.DataFrame:
     """A row per query, in order. `p_pass` is blank where the mark or its direction is unknown."""
     trained = model if isinstance(model, Model) else model_file.load(Path(model))
     if out is not None and not _is_replaceable(Path(out)):
         raise InputError("{path} exists and is not a forecast. Choose another name.", path=out)
-    inputs, rules = with_standard(load_beside(source, standard, settings), standard)
+    inputs, rules = with_standard(load_beside(source, standard, settings, yes=yes), standard)
     with speaking(inputs.language):
-        forecasts = trained.forecast(inputs.records, load_queries(queries, inputs), joint=False)
+        asked, planned = load_queries(queries, inputs), inputs.settings.next_test
+        forecasts = trained.forecast(inputs.records, asked, joint=False, next_test=planned)
     p_pass = pl.lit(None, pl.Float64)
     if rules is not None:
         lines = pass_marks(inputs.records, rules, forecasts.table)
@@ -41,7 +44,8 @@ def predict(
         p_pass = pl.lit(pl.Series(chance, nan_to_null=True))
     table = forecasts.table.with_columns(p_pass=p_pass).select(*COLUMNS, *REASONS)
     if out is not None:
-        write_csv(table, Path(out))
+        with speaking(inputs.language), output_file(Path(out)) as draft:
+            write_csv(table, draft)
     return table
 
 

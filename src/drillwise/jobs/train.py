@@ -17,13 +17,14 @@ def train(
     model: str | Path | None = None,
     *,
     settings: Settings | None = None,
+    yes: bool = False,
     **options: Any,
 ) -> Model:
     """Train a model, and save it as `model` if that is given. For `options`, see `Options`."""
     chosen = validated(Options, options, "train")
     if model is not None and Path(model).exists() and not model_file.is_replaceable(Path(model)):
         raise InputError("{path} exists and is not a model. Choose another name.", path=model)
-    inputs = load(source, settings)
+    inputs = load(source, settings, yes=yes)
     with speaking(inputs.language):
         trained = fit(inputs.records, chosen)
     if model is not None:

@@ -63,7 +63,9 @@ class Encoder:
             ):
                 scales[name] = _scale(_as_numbers(column), n_knots)
             else:
-                categories[name] = as_text(column).drop_nulls().unique().sort().to_list()
+                # In the order met, so that renaming them changes nothing.
+                seen = as_text(column).drop_nulls().unique(maintain_order=True)
+                categories[name] = seen.to_list()
         return cls(categories, scales, n_knots)
 
     def encode(self, table: pl.DataFrame) -> Fields:

@@ -17,14 +17,14 @@ from drillwise.networks.options import Design, Kind
 
 @dataclass(frozen=True)
 class Branches:
-    """The layers with one network's weights. Each gives its term of the prediction, (n,)."""
+    """The layers with one network's weights. Each gives its term of the outputs, (k, n)."""
 
     design: Design
     weights: Weights
     mode: Mode
 
     def fm(self, terms: Array) -> Array:
-        return self.weights["fm_output"] * terms
+        return self.weights["fm_output"][:, None] * terms
 
     def cross(self, e: Array) -> Array:
         return layers.cross(self.weights, _side_by_side(e))
@@ -72,9 +72,9 @@ KINDS: dict[Kind, Callable[[Branches, Array, Array], Array]] = {
 def forward(
     design: Design, weights: Weights, codes: Array, numbers: Array, mode: Mode = PREDICTING
 ) -> Array:
-    """The prediction for each row, (n,)."""
+    """Each output unit's value for each row, (k, n)."""
     e, linear = layers.embed(weights, codes, numbers)
-    return weights["bias"] + KINDS[design.kind](Branches(design, weights, mode), e, linear)
+    return weights["bias"][:, None] + KINDS[design.kind](Branches(design, weights, mode), e, linear)
 
 
 def initial_weights(
@@ -87,19 +87,20 @@ def initial_weights(
 
     d, width, n_numbers = design.embedding, design.width, fields.numbers.shape[1]
     d_x0 = d * (len(fields.sizes) + n_numbers)
+    n_outputs = 1 + design.with_spread
     gain = 0.0 if silent else 1.0
     # The FM sums over all pairs, so a wide table must start smaller to start near zero.
     spread = 0.05 * (128 / max(d_x0, 128)) ** 0.5
     weights = {
         "categories": normal(0.01, sum(fields.sizes), 1 + d),
         "numbers": normal(spread, n_numbers, fields.n_knots + 3, 1 + d),
-        "bias": normal(0, 1),
+        "bias": normal(0, n_outputs),
     }
     weights["numbers"][:, -2] = 0  # A blank that training never met counts as average.
     if design.kind != "dcn":
-        weights["fm_output"] = np.full(1, gain, np.float32)
+        weights["fm_output"] = np.full(n_outputs, gain, np.float32)
     if design.kind in ("dcn", "cross-deepfm"):
-        output = normal(gain / max(d_x0, 1) ** 0.5, 1, d_x0)
+        output = normal(gain / max(d_x0, 1) ** 0.5, n_outputs, d_x0)
         weights["cross"] = np.concatenate([normal(0.01, design.layers, d_x0), output])
         weights["cross_bias"] = normal(0, design.layers, d_x0)
     if design.kind != "fm":
@@ -110,5 +111,5 @@ def initial_weights(
         for layer in range(design.layers):
             weights[f"deep_{layer}"] = normal((variance / width) ** 0.5, width, width)
             weights[f"deep_bias_{layer}"] = normal(0, width)
-        weights["deep_output"] = normal(gain / width**0.5, width)
+        weights["deep_output"] = normal(gain / width**0.5, n_outputs, width)
     return weights

@@ -1,6 +1,7 @@
 """The layers, as pure functions that take NumPy's arrays or JAX's.
 
-Shapes are written with n for rows, f for fields, d for the embedding and D = f·d.
+Shapes are written with n for rows, f for fields, d for the embedding D = f·d, and k for
+the output units.
 """
 
 import operator
@@ -52,7 +53,7 @@ def pairs(e: Array) -> Array:
 
 
 def cross(weights: Weights, x0: Array) -> Array:
-    """x_{l+1} = x_0 (x_l · w_l) + b_l + x_l, and then the output unit's x_L · w_L. (n, D) -> (n,)
+    """x_{l+1} = x_0 (x_l · w_l) + b_l + x_l, and then the output units. (n, D) -> (k, n)
 
     Every x_l is a multiple of x_0 plus the biases so far, so one number a row is carried in
     place of D, and all the layers share one matrix product.
@@ -64,13 +65,13 @@ def cross(weights: Weights, x0: Array) -> Array:
     multiple = 1
     for layer in range(len(b)):
         multiple += multiple * x0_w[layer] + biases_w[layer]
-    return multiple * x0_w[-1] + biases_w[-1]
+    return multiple * x0_w[len(b) :] + biases_w[len(b) :, None]
 
 
 def deep(weights: Weights, x: Array, n_layers: int, mode: Mode, *, residual: bool) -> Array:
-    """h_{l+1} = h_l + dropout(relu(W h_l + b)), from a projection of x to the output unit.
+    """h_{l+1} = h_l + dropout(relu(W h_l + b)), from a projection of x to the output units.
 
-    (n, D) -> (n,)
+    (n, D) -> (k, n)
     """
     xp = x.__array_namespace__()
     h = mode.matmul(x, weights["projection"])
@@ -78,4 +79,4 @@ def deep(weights: Weights, x: Array, n_layers: int, mode: Mode, *, residual: boo
         z = mode.matmul(h, weights[f"deep_{layer}"]) + weights[f"deep_bias_{layer}"]
         change = mode.dropout(xp.where(z > 0, z, 0), layer)
         h = h + change if residual else change
-    return h @ weights["deep_output"]
+    return weights["deep_output"].reshape(-1, h.shape[1]) @ h.T

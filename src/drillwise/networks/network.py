@@ -21,15 +21,19 @@ class Network:
     best_epoch: int = 0
     """How many passes made these weights."""
     training_losses: list[float] = field(default_factory=list)
-    """Mean squared error during each epoch, with dropout, in the targets' unit."""
+    """The mean loss during each epoch, with dropout, in the targets' unit."""
     validation_losses: list[float] = field(default_factory=list)
-    """Mean squared error after each epoch; empty without validation rows."""
+    """The mean loss after each epoch; empty without validation rows."""
 
     def predict(self, fields: Fields) -> np.ndarray:
-        predicted = np.empty(len(fields))
+        return self.centre + self.spread * self.outputs(fields)[0]
+
+    def outputs(self, fields: Fields) -> np.ndarray:
+        """(n_outputs, n_rows), for standardised targets."""
+        outputs = np.empty((len(self.weights["bias"]), len(fields)))
         for start in range(0, len(fields), ROWS_AT_ONCE):
             rows = slice(start, start + ROWS_AT_ONCE)
-            predicted[rows] = forward(
+            outputs[:, rows] = forward(
                 self.design, self.weights, fields.codes[rows], fields.numbers[rows]
             )
-        return self.centre + self.spread * predicted
+        return outputs

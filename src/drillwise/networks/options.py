@@ -16,6 +16,8 @@ class Design:
     dropout: float = 0.5
     residual: bool = True
     """Cross-DeepFM's residual links. The other kinds have none."""
+    with_spread: bool = False
+    """Whether a second output unit predicts how far off the first will be."""
 
     def __post_init__(self) -> None:
         _require(self, self.kind in get_args(Kind), "kind", f"one of {get_args(Kind)}")

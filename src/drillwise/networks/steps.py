@@ -17,10 +17,11 @@ from drillwise.networks.batches import Batcher, Batches
 from drillwise.networks.compiling import COMPILER_OPTIONS, keep_compilations
 from drillwise.networks.kinds import forward
 from drillwise.networks.layers import Array, Mode
+from drillwise.networks.losses import loss
 from drillwise.networks.operations import dropout, matmul, random_bits
 from drillwise.networks.options import Design, Schedule
 
-Layout = tuple[tuple[str, tuple[int, ...]], ...]
+WeightShapes = tuple[tuple[str, tuple[int, ...]], ...]
 """The names and shapes of the weights that lie end to end in one vector."""
 
 
@@ -39,7 +40,7 @@ class State(NamedTuple):
     table: Tracked
     """(n_codes, 1 + d): the categories' embeddings."""
     n_steps: Array
-    squared_error: Array
+    summed_loss: Array
 
 
 class Rates(NamedTuple):
@@ -59,7 +60,7 @@ def run_epochs(
     batcher: Batcher,
     random: np.random.Generator,
 ) -> Iterator[tuple[dict[str, np.ndarray], float]]:
-    """The averaged weights and the summed squared error, after each epoch without end."""
+    """The averaged weights and the summed loss, after each epoch without end."""
     keep_compilations()
     dense = {name: value for name, value in initial.items() if name != "categories"}
     layout = tuple((name, value.shape) for name, value in dense.items())
@@ -78,12 +79,12 @@ def run_epochs(
     )
     shape = replace(design, dropout=0)
     while True:
-        state = state._replace(squared_error=jax.device_put(zero))
+        state = state._replace(summed_loss=jax.device_put(zero))
         for batches, n_batches in batcher.epoch(random):
             state = _run_steps(shape, layout, state, batches, np.int32(n_batches), rates)
         learnt = _unpack(np.array(state.dense.average), layout)
         learnt["categories"] = np.array(state.table.average)[:n_codes]
-        yield learnt, float(state.squared_error)
+        yield learnt, float(state.summed_loss)
 
 
 @partial(
@@ -93,7 +94,12 @@ def run_epochs(
     compiler_options=COMPILER_OPTIONS,
 )
 def _run_steps(
-    design: Design, layout: Layout, state: State, batches: Batches, n_batches: Array, rates: Rates
+    design: Design,
+    layout: WeightShapes,
+    state: State,
+    batches: Batches,
+    n_batches: Array,
+    rates: Rates,
 ) -> State:
     def step(index: Array, state: State) -> State:
         return _step(design, layout, state, Batches(*(part[index] for part in batches)), rates)
@@ -103,17 +109,19 @@ def _run_steps(
         return jax.lax.fori_loop(0, n_batches, step, state)
 
 
-def _step(design: Design, layout: Layout, state: State, batch: Batches, rates: Rates) -> State:
-    def squared_error(weights: dict[str, Array]) -> Array:
+def _step(
+    design: Design, layout: WeightShapes, state: State, batch: Batches, rates: Rates
+) -> State:
+    def batch_loss(weights: dict[str, Array]) -> Array:
         mode = Mode(partial(dropout, rate=rates.dropout, seed=batch.seeds), matmul)
-        predicted = forward(design, weights, batch.slots, batch.numbers, mode)
-        return (batch.weights * (predicted - batch.targets) ** 2).sum()
+        outputs = forward(design, weights, batch.slots, batch.numbers, mode)
+        return (batch.weights * loss(outputs, batch.targets, jax.lax.stop_gradient)).sum()
 
     rows = Tracked(*(part[batch.codes] for part in state.table))
     noise = random_bits(rows.value.shape, ~batch.seeds) / 2.0**31 - 1
     jittered = rows.value + noise * rates.jitter * jax.lax.rsqrt(1 + batch.counts[:, None])
     weights = _unpack(state.dense.value, layout) | {"categories": jittered}
-    error, gradients = jax.value_and_grad(squared_error)(weights)
+    error, gradients = jax.value_and_grad(batch_loss)(weights)
 
     n_steps = state.n_steps + 1
     # The average starts short, or it would long remember the untrained weights.
@@ -126,7 +134,7 @@ def _step(design: Design, layout: Layout, state: State, batch: Batches, rates: R
     gradient = gradients["categories"] + 2 * rates.shrinkage * rarity * rows.value
     rows = _adam(rows, gradient, n_steps, rates.learning, 0, jnp.minimum(share * rarity, 1))
     table = jax.tree.map(lambda part, new: part.at[batch.codes].set(new), state.table, rows)
-    return State(dense, table, n_steps, state.squared_error + error)
+    return State(dense, table, n_steps, state.summed_loss + error)
 
 
 def _untrained(value: np.ndarray) -> Tracked:
@@ -144,7 +152,7 @@ def _adam(
     return Tracked(value, momentum, squares, old.average + share * (value - old.average))
 
 
-def _unpack(vector: Array, layout: Layout) -> dict[str, Array]:
+def _unpack(vector: Array, layout: WeightShapes) -> dict[str, Array]:
     weights, start = {}, 0
     for name, shape in layout:
         size = int(np.prod(shape))

@@ -12,6 +12,7 @@ from drillwise.language import later
 from drillwise.networks.batches import Batcher
 from drillwise.networks.fields import Fields
 from drillwise.networks.kinds import initial_weights
+from drillwise.networks.losses import loss
 from drillwise.networks.network import Network
 from drillwise.networks.options import Design, Schedule
 from drillwise.progress import report_progress
@@ -25,7 +26,7 @@ def train(
     validation: tuple[Fields, np.ndarray] | None = None,
     weights: np.ndarray | None = None,
 ) -> Network:
-    """Minimise squared error, each row counting by its weight if `weights` are given.
+    """Minimise the loss, each row counting by its weight if `weights` are given.
 
     With `schedule.epochs` there are exactly that many passes. Otherwise training stops when the
     `validation` rows stop improving, or without them after `schedule.max_epochs`.
@@ -48,13 +49,14 @@ def train(
     training_losses, validation_losses = [], []
     # NumPy's idle threads would spin on the cores that JAX needs.
     with threadpool_limits(1, "blas"):
-        for epoch, (learnt, loss) in zip(range(n_epochs + 1), passes, strict=False):
+        for epoch, (learnt, mean_loss) in zip(range(n_epochs + 1), passes, strict=False):
             report_progress(later("Training the network"), epoch, n_epochs)
             network = Network(design, learnt, centre, spread, epoch)
-            training_losses.append(loss * spread**2)
+            training_losses.append(mean_loss * spread**2)
             if validation is not None:
-                errors = network.predict(validation[0]) - validation[1]
-                validation_losses.append(float(np.mean(errors**2)))
+                wanted = (validation[1] - centre) / (spread or 1)
+                losses = loss(network.outputs(validation[0]), wanted)
+                validation_losses.append(float(losses.mean()) * spread**2)
             if not stops_early or epoch == np.nanargmin(validation_losses):
                 best = network
             elif epoch - best.best_epoch >= patience:
@@ -75,11 +77,11 @@ def _passes(
     yield initial, np.nan
 
     batcher = Batcher(fields, targets, weights, schedule.batch)
-    for learnt, squared_error in run_epochs(design, schedule, initial, batcher, random):
-        if not np.isfinite(squared_error):
+    for learnt, summed_loss in run_epochs(design, schedule, initial, batcher, random):
+        if not np.isfinite(summed_loss):
             raise InputError("Training diverged. Use fewer layers or a lower learning rate.")
         for column in fields.spans:
             # A category that training never met behaves like an average one.
             embeddings, seen = learnt["categories"][column], batcher.counts[column] > 0
             embeddings[~seen] = embeddings[seen].mean(axis=0)
-        yield learnt, squared_error / len(fields)
+        yield learnt, summed_loss / len(fields)

@@ -13,6 +13,7 @@ from drillwise.planning.coming import ComingTest
 from drillwise.planning.prospects import N_DRAWS, Chances, Prospects
 from drillwise.planning.similar import among_similar
 from drillwise.records import Records
+from drillwise.records.roster import rolled_up
 from drillwise.workers import spread
 
 LIKELY = 0.5
@@ -60,6 +61,8 @@ class Outlook:
     range for that count from `low` to `high`. The last three are null without a standard."""
     units: pl.DataFrame
     """The same for each `unit`. Those without a unit share the null one."""
+    wider_units: pl.DataFrame
+    """The same for each unit that holds others, with all who are in it at any depth."""
     assumptions: list[str]
     """As in `Forecasts`."""
     passed_date: datetime.date | None
@@ -96,15 +99,15 @@ def look_ahead(records: Records, test: ComingTest, forecasts: Forecasts, seed: i
     sign = np.where(test.rows["higher_is_better"], 1.0, -1.0)
     predicted, sd = forecasts.table["predicted"].to_numpy(), similar["sd"].to_numpy()
     standing = sign * (predicted - similar["similar"].to_numpy()) / sd
-    starts = np.append(test.rows["trainee"].is_first_distinct().arg_true(), test.rows.height)
-    roster = records.trainees.select("trainee", "unit")
+    starts = np.flatnonzero(np.concatenate([test.rows["trainee"].is_first_distinct(), [True]]))
+    roster = records.trainees.select("trainee", "unit", "_units")
     unit = test.rows.select("trainee").join(roster, "trainee", "left", maintain_order="left")[
         "unit"
     ]
     units = unit.unique(maintain_order=True)
     codes = unit.replace_strict(units, range(len(units)), return_dtype=pl.UInt32).to_numpy()
     prospects = Prospects(
-        starts.astype(np.intp),
+        starts,
         replace(forecasts.distribution, unit=codes),
         test.scorer,
         sign,
@@ -128,14 +131,18 @@ def look_ahead(records: Records, test: ComingTest, forecasts: Forecasts, seed: i
     ).fill_nan(None)
     trainees = _ranked(rows, chances)
     by_unit = trainees.with_columns(unit.gather(starts[:-1])).group_by("unit", maintain_order=True)
+    own_units = _with_range(by_unit.agg(**_EXPECTED), counts)
     return Outlook(
         test.date,
         rows,
         trainees,
         _with_range(trainees.select(**_EXPECTED), counts.sum(axis=0, keepdims=True)),
-        _with_range(by_unit.agg(**_EXPECTED), counts),
+        own_units,
+        _wider(
+            own_units.join(roster.unique("unit"), "unit", maintain_order="left", how="left"), counts
+        ),
         forecasts.assumptions,
-        getattr(test, "passed_date", None),
+        test.passed_date,
         prospects,
     )
 
@@ -157,6 +164,16 @@ def _drawn(prospects: Prospects) -> tuple[Chances, Indices]:
         for code in np.unique(unit[shard]):
             counts[code] += failed[unit[shard] == code].sum(axis=0, dtype=np.int32)
     return whole, counts
+
+
+def _wider(units: pl.DataFrame, counts: Indices) -> pl.DataFrame:
+    rolled = rolled_up(units.with_row_index()).filter((~pl.col("is_own")).any().over("within"))
+    expected = pl.col("expected_failures")
+    wider = rolled.group_by(unit="within", maintain_order=True).agg(
+        "index", pl.sum("trainees"), pl.when(expected.count() > 0).then(expected.sum())
+    )
+    summed = [counts[rows].sum(axis=0) for rows in wider["index"].to_list()]
+    return _with_range(wider.drop("index"), np.reshape(summed, (-1, N_DRAWS)))
 
 
 def _with_range(table: pl.DataFrame, counts: Indices) -> pl.DataFrame:

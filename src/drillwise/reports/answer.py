@@ -21,12 +21,16 @@ def headline(briefing: Briefing) -> str:
             n=number(totals["listed"]),
             total=number(totals["trainees"]),
         )
-    if round(totals["expected_failures"]) == 0:
+    if round(totals["expected_failures"]) == 0 and not briefing.high:
         return _("Expect nobody to fail the next test.")
+    counts = {"n": number(totals["expected_failures"]), "total": number(totals["judged"])}
+    if briefing.low == briefing.high:
+        return _("Expect about {n} of {total} trainees to fail the next test.", **counts)
     return _(
-        "Expect about {n} of {total} trainees to fail the next test.",
-        n=number(totals["expected_failures"]),
-        total=number(totals["judged"]),
+        "Expect about {n} of {total} trainees to fail the next test, likely {low} to {high}.",
+        **counts,
+        low=number(briefing.low),
+        high=number(briefing.high),
     )
 
 
@@ -61,7 +65,8 @@ def details(briefing: Briefing) -> list[str]:
 
 def cautions(briefing: Briefing) -> list[str]:
     """What must be read with the answer."""
-    lines = []
+    lines = [moved_on(briefing.passed_date, briefing.next_test)] if briefing.passed_date else []
+    lines += [_(sentence) for sentence in briefing.assumptions]
     if briefing.n_partly_judged:
         partly = _(
             "For {n} of them, the standard also asks for subjects with no results here. Their "

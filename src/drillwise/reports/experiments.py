@@ -1,11 +1,9 @@
 """The paper's two tables and two figures, as CSV, SVG and one page."""
 
-import io
-import warnings
 from base64 import b64encode
 from pathlib import Path
-from typing import Any
 
+import numpy as np
 import polars as pl
 
 from drillwise.evaluation.experiments import Experiments
@@ -22,15 +20,9 @@ _NAMES = {
     "cross-deepfm": "Cross-DeepFM",
     "default": later("drillwise's default model"),
 }
-_LINES = [("#1f5f78", "o", "-"), ("#a93a22", "s", "--"), ("#5a6572", "^", ":")]
-_STYLE: Any = {
-    # Text stays text, so the reader's own fonts draw Chinese.
-    "svg.fonttype": "none",
-    "svg.hashsalt": "drillwise",
-    "font.size": 10.5,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-}
+_LINES = [("#1f5f78", "none"), ("#a93a22", "7 4"), ("#5a6572", "2 3")]
+_LEFT, _RIGHT, _TOP, _BOTTOM = 62, 545, 40, 330
+"""The edges of the plot, within a picture of 560 by 380."""
 
 
 def write_experiments(found: Experiments, folder: Path) -> None:
@@ -71,20 +63,39 @@ def claim_lines(found: Experiments) -> list[tuple[str, str, str]]:
 
 def _chart(curves: dict[str, pl.DataFrame], across: str) -> bytes:
     """Each curve has a setting, a mean and a standard deviation."""
-    from matplotlib import rc_context
-    from matplotlib.figure import Figure
+    figures = {label: curve.fill_null(0).to_numpy().T for label, curve in curves.items()}
+    settings, means, sds = np.hstack(list(figures.values()))
+    least, most = (means - sds).min(), (means + sds).max()
+    rough = max(most - least, 0.005) / 5
+    step = next(s for s in 10 ** np.floor(np.log10(rough)) * np.array([1, 2, 5, 10]) if s >= rough)
+    ticks = step * np.arange(least // step, most // step + 2)
 
-    svg = io.BytesIO()
-    with rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = Figure(figsize=(5.6, 3.8), layout="constrained")
-        axes = figure.subplots()
-        for (label, curve), (colour, marker, dashes) in zip(curves.items(), _LINES, strict=False):
-            x, mean, sd = curve.fill_null(0).to_numpy().T
-            axes.fill_between(x, mean - sd, mean + sd, color=colour, alpha=0.1, linewidth=0)
-            axes.plot(x, mean, color=colour, marker=marker, linestyle=dashes, label=label)
-        axes.set(xlabel=across, ylabel="RMSE", xticks=x)
-        axes.grid(axis="y", color="#dfe2e4")
-        figure.legend(loc="outside upper center", ncols=len(curves), frameon=False)
-        figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
-    return svg.getvalue()
+    def across_at(values: np.ndarray) -> np.ndarray:
+        return np.interp(values, [settings.min(), settings.max()], [_LEFT + 12, _RIGHT - 12]).round(
+            1
+        )
+
+    def up_at(values: np.ndarray) -> np.ndarray:
+        return np.interp(values, ticks[[0, -1]], [_BOTTOM, _TOP]).round(1)
+
+    def points(x: np.ndarray, y: np.ndarray) -> list[str]:
+        return [f"{a},{b}" for a, b in zip(across_at(x), up_at(y), strict=True)]
+
+    lines = [
+        (label, *style, points(x, mean), points(x, mean - sd) + points(x, mean + sd)[::-1])
+        for (label, (x, mean, sd)), style in zip(figures.items(), _LINES, strict=False)
+    ]
+    svg = (
+        environment()
+        .get_template("experiments_chart.html")
+        .render(
+            lines=lines,
+            across=across,
+            x_ticks=[(across_at(value), f"{value:g}") for value in np.unique(settings)],
+            y_ticks=[(up_at(value), f"{value:.4g}") for value in ticks],
+            left=_LEFT,
+            right=_RIGHT,
+            bottom=_BOTTOM,
+        )
+    )
+    return svg.encode()

@@ -9,7 +9,7 @@ from scipy.special import ndtr, ndtri
 
 from drillwise.evaluation.backtest import last_results
 from drillwise.evaluation.findings.direction import with_sign
-from drillwise.evaluation.splits import without_outcomes
+from drillwise.evaluation.splits import known_beforehand
 from drillwise.forecasting.model import Model
 from drillwise.records import Records
 
@@ -83,7 +83,7 @@ def declines(records: Records, model: Model, rate: float = FALSE_FLAG_RATE) -> D
 
 def _surprises(model: Model, known: Records, latest: pl.DataFrame) -> pl.DataFrame:
     """Each result's normal score `z` under its forecast, and its `loadings`; higher is better."""
-    queries = without_outcomes(latest)
+    queries = known_beforehand(latest)
     forecasts = model.forecast(known, queries)
     scores, sign = latest["score"].to_numpy(), latest["_sign"].to_numpy()
     as_good, as_bad = (

@@ -1,6 +1,6 @@
 """How the forecast would have done on the last test."""
 
-from drillwise.evaluation.backtest import Backtest, backtest, trained
+from drillwise.evaluation.backtest import Backtest, backtests
 from drillwise.evaluation.splits import NoSplit, next_test, random_split
 from drillwise.forecasting.options import Options
 from drillwise.records import Records
@@ -15,4 +15,5 @@ def track_record(records: Records, options: Options | None = None) -> Backtest |
         split = random_split(records, options.seed)
     if isinstance(split, NoSplit):
         return None
-    return backtest(next(trained([(split, options)])), split)
+    (test,) = backtests([split], options)
+    return test

@@ -1,30 +1,30 @@
 """The first stage: one trainee's standardised results, taken as jointly Gaussian."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy import sparse
 
 from drillwise.forecasting.ability.basis import Basis
+from drillwise.forecasting.ability.bayesian_fm import BayesianFM
 from drillwise.forecasting.ability.conditioning import condition
-from drillwise.forecasting.ability.covariance import Covariance
+from drillwise.forecasting.ability.covariance import Covariance, Precision
 from drillwise.forecasting.ability.effects import Effects
-from drillwise.forecasting.ability.tastes import Tastes
+from drillwise.forecasting.ability.falls import Falls
+from drillwise.forecasting.ability.first_retest import FIRST_LUCK, practice_gain, recovery
 from drillwise.forecasting.ability.typical import Typical
-from drillwise.forecasting.distribution import Floats, Indices
+from drillwise.forecasting.distribution import SHARED, Floats, Indices
 from drillwise.forecasting.options import Task
-from drillwise.forecasting.rows import Findings, Rows
+from drillwise.forecasting.rows import SAME_TEST_DAYS, Estimate, Findings, Rows, last_before
 
 MANY_SUBJECTS = 25
 """From this many, a few shared abilities no longer describe how subjects go together."""
 
 _TRUSTED = {"own": 1, "related": 1, "taste": 0, "level": 0}
 """How much each finding moves a forecast, until cross-fitted rows show otherwise."""
-_DOUBT = 0.2
-_UNSEEN_DRIFT = 0.25
-"""One test cannot show how much trainees change by the next. This share of the variance among
-them is assumed, which is about what first and second meets in two sports show."""
+_TRUST_PRIOR_SD = 0.2
+_FEW_TRAINEES = 300
+"""With fewer, a covariance flatters the trainees that it was fitted on."""
 
 
 @dataclass(frozen=True)
@@ -32,9 +32,10 @@ class Ability:
     task: Task
     typical: Typical
     covariance: Covariance
-    tastes: Tastes | None
+    factorization: BayesianFM | None
     trust: dict[str, float]
     saw_retests: bool
+    falls: Falls | None = None
 
     @classmethod
     def fit(
@@ -42,58 +43,131 @@ class Ability:
     ) -> tuple[Self, Findings]:
         """The model, and findings for each row as if it had been a query."""
         points, scores = history.points, history.standard
-        typical, covariance, residuals = _fit_gaussian(history, fold, random)
-        found = condition(covariance, task, points, residuals, scores)
+        saw_retests = _has_retests(history)
+        typical, covariance, residuals, unknown = _fit_gaussian(history, fold, saw_retests, random)
+        watches_falls = task == "next" and saw_retests
+        upwards = history.upwards if watches_falls else None
+
+        def conditioned(covariance: Covariance, rows: Indices | slice) -> Findings:
+            return condition(covariance, task, points[rows], residuals[rows], scores[rows], upwards)
+
+        found = conditioned(covariance, slice(None))
+        if np.ptp(fold) and len(np.unique(points.person)) < _FEW_TRAINEES:
+            for number in np.unique(fold):
+                out, kept = np.flatnonzero(fold == number), np.flatnonzero(fold != number)
+                without = covariance.fitted(points[kept], residuals[kept], random, again=True)
+                for name, values in conditioned(without, out).items():
+                    found[name][out] = values
         found["typical"] = scores - residuals
-        found["variance"] += typical.predict(history)[1]
-        tastes = None
+        found["variance"] += unknown
+        found |= _nothing_shared(len(scores))
+
+        factorization = None
         if len(np.unique(points.subject)) >= MANY_SUBJECTS and np.ptp(fold):
-            tastes, suited = Tastes.fit(task, points, residuals, fold, random)
+            factorization, suited = BayesianFM.fit(task, points, residuals, fold, random)
             found |= suited
-        saw_retests = bool(np.mean(found["own_count"] > 0) > 0.02)
-        return cls(task, typical, covariance, tastes, _trust(found, residuals), saw_retests), found
+        falls = Falls.fit(found, residuals, points) if watches_falls else None
+        found = _with_falls(found, falls)
+        trust = _trust(found, residuals - found["fall_shift"])
+        return cls(task, typical, covariance, factorization, trust, saw_retests, falls), found
 
     def findings(self, history: Rows, queries: Rows, joint: bool = False) -> Findings:
         past, asked, scores = history.points, queries.points, history.standard
-        residuals = scores - self.typical.predict(history)[0]
-        found = condition(self.covariance, self.task, past, residuals, scores, asked, joint)
-        found["typical"], unknown = self.typical.predict(queries)
+        residuals = scores - self.typical.predict(history).mean
+        covariance = self.covariance if self.saw_retests else self.covariance.with_assumed_retests()
+        upwards = history.upwards if self.falls else None
+        found = condition(covariance, self.task, past, residuals, scores, upwards, asked, joint)
+        typical = self.typical.predict(queries)
+        found |= _nothing_shared(len(asked))
+        found["typical"], found["luck"] = typical.mean, typical.unknown.copy()
+        found["luck"][:, :2] += typical.wander
+        found["wander"] = typical.wander.sum(axis=1)
+        found["variance"] += typical.unknown.sum(axis=1)
         if not self.saw_retests:
-            unknown += _UNSEEN_DRIFT * self.covariance.variance(asked) * (found["own_count"] > 0)
-        found["loadings"] *= np.sqrt(found["variance"] / (found["variance"] + unknown))[:, None]
-        found["variance"] += unknown
-        if self.tastes:
-            found |= self.tastes.findings(self.task, past, residuals, asked)
-        return found
+            _assume_a_first_retest(found, self.covariance, queries)
+        if self.factorization:
+            found |= self.factorization.findings(self.task, past, residuals, asked)
+        return _with_falls(found, self.falls)
 
-    def shifts(self, found: Findings) -> tuple[Floats, Floats]:
-        """What the trainee's results add to the typical one: in this subject, and in others."""
-        shifts = {name: weight * found[name].astype(float) for name, weight in self.trust.items()}
-        return shifts.pop("own"), np.sum(list(shifts.values()), axis=0)
+    def estimate(self, found: Findings) -> Estimate:
+        """A trainee's results in the subject get the credit for all that they alone would show."""
+        shift = sum(weight * found[name].astype(float) for name, weight in self.trust.items())
+        own = found["own_alone"] + found["fall_shift"] * (found["own_count"] > 0)
+        mean = found["typical"] + shift + found["fall_shift"]
+        return replace(
+            Estimate.of(found["typical"]),
+            own_results=own,
+            related_subjects=mean - found["typical"] - own,
+            other=np.zeros(len(mean)),
+            typical=found["typical"],
+            typical_level=found["typical"],
+            level=mean,
+            **{name: found[name] for name in _PASSED_ON},
+        )
+
+
+_PASSED_ON = ("variance", "roughness", "loadings", "luck", "wander", "fall_chance", "fall_size")
+
+
+def _has_retests(history: Rows) -> bool:
+    points = history.points
+    pair = points.person * (points.subject.max() + 1) + points.subject
+    return bool(np.mean(last_before(pair, points.day, pair, points.day) >= 0) > 0.02)
+
+
+def _nothing_shared(n_rows: int) -> Findings:
+    luck = np.zeros((n_rows, len(SHARED)))
+    return {"luck": luck, "wander": np.zeros(n_rows), "assumed": np.zeros(n_rows)}
+
+
+def _assume_a_first_retest(found: Findings, covariance: Covariance, queries: Rows) -> None:
+    retested = np.flatnonzero(found["own_gap"] >= 1)
+    asked = queries.points[retested]
+    upwards, sd = queries.upwards[asked.subject], np.sqrt(covariance.variance(asked))
+    found["typical"][retested] += upwards * practice_gain(found["own_gap"][retested])
+    for name in ("own", "own_alone"):
+        found[name][retested] += (
+            upwards * sd * recovery(-upwards * found["own_mean"][retested] / sd)
+        )
+
+    assumed = (found["all_gap"] > SAME_TEST_DAYS) & (covariance.log_spans.size == 0)
+    assumed[retested] = True
+    found["assumed"][assumed] = 1
+    found["luck"][assumed, :2] += FIRST_LUCK
+    # The rest of the luck takes the place of trainees' own, so that the cohort spreads no further.
+    found["wander"][assumed] += FIRST_LUCK[0]
+
+
+def _with_falls(found: Findings, falls: Falls | None) -> Findings:
+    """The evidence of a fall gives way to what it means."""
+    shift, chance, size = falls.weigh(found) if falls else np.zeros((3, len(found["own"])))
+    kept = {name: values for name, values in found.items() if not name.startswith("fall_")}
+    return kept | {"fall_shift": shift, "fall_chance": chance, "fall_size": size}
 
 
 def _fit_gaussian(
-    history: Rows, fold: Indices, random: np.random.Generator
-) -> tuple[Typical, Covariance, Floats]:
-    """The mean and the covariance in turn, since each is best fitted knowing the other."""
+    history: Rows, fold: Indices, saw_retests: bool, random: np.random.Generator
+) -> tuple[Typical, Covariance, Floats, Floats]:
+    """The mean and the covariance in turn, since each is best fitted knowing the other. Also each
+    row's residual, and the variance owed to groups that nobody else is in."""
     points, scores = history.points, history.standard
-    basis = Basis.fit(history)
-    regressors = basis.regressors(history)
+    basis, regressors = Basis.fit(history, saw_retests)
     typical, effects = Typical.start(basis, regressors), Effects(fold)
 
-    def residuals_of(typical: Typical, precision: sparse.csr_array, n_rounds: int) -> Floats:
+    def residuals_of(typical: Typical, precision: Precision, n_rounds: int) -> Floats:
         new = typical.groupings[len(effects.terms) :]
         effects.add([grouping.term(regressors) for grouping in new], [g.variance for g in new])
         effects.improve(scores, precision, n_rounds)
         return scores - effects.cross_fitted()
 
-    covariance = Covariance.initial(points, random)
+    covariance = Covariance.initial(points, saw_retests, random)
     residuals = residuals_of(typical, covariance.precision(points), n_rounds=2)
     covariance = covariance.fitted(points, residuals, random)
     precision = covariance.precision(points)
     typical = typical.grown(regressors, precision @ residuals_of(typical, precision, n_rounds=1))
     residuals = residuals_of(typical, precision, n_rounds=5)
-    return typical.solved(effects), covariance, residuals
+    typical = typical.solved(effects, regressors, history)
+    return typical, covariance, residuals, typical.given(effects.terms, points).unknown.sum(axis=1)
 
 
 def _trust(found: Findings, residuals: Floats) -> dict[str, float]:
@@ -103,6 +177,6 @@ def _trust(found: Findings, residuals: Floats) -> dict[str, float]:
     findings = np.column_stack([found[name] / spread for name in names])
     left = np.clip(residuals / spread - findings @ prior, -4, 4)
     change = np.linalg.solve(
-        findings.T @ findings + np.eye(len(names)) / _DOUBT**2, left @ findings
+        findings.T @ findings + np.eye(len(names)) / _TRUST_PRIOR_SD**2, left @ findings
     )
     return dict(zip(names, (prior + change).tolist(), strict=True))

@@ -9,6 +9,7 @@ import numpy as np
 
 from drillwise.forecasting.ability.batches import padded, runs, similar, transposed
 from drillwise.forecasting.ability.covariance import Covariance
+from drillwise.forecasting.ability.falls import fall_evidence
 from drillwise.forecasting.ability.summaries import View, loadings_of, summaries
 from drillwise.forecasting.distribution import Floats, Indices, Mask
 from drillwise.forecasting.options import Task
@@ -26,17 +27,17 @@ def condition(
     past: Points,
     residuals: Floats,
     scores: Floats,
+    upwards: Floats | None = None,
     queries: Points | None = None,
     joint: bool = False,
 ) -> Findings:
-    """Findings for each query, or without queries for each past row."""
+    """Findings for each query, or without queries for each past row. Given which way is
+    `upwards` in each subject, they include the evidence of a fall."""
     asked = past if queries is None else queries
     if len(asked) == 0:
         nobody = Points(*np.zeros((5, 1), int))
-        return {
-            k: v[:0]
-            for k, v in condition(covariance, task, past, residuals, scores, nobody).items()
-        }
+        found = condition(covariance, task, past, residuals, scores, upwards, nobody)
+        return {name: values[:0] for name, values in found.items()}
     answers: Findings = {}
     # Padding points at row 0, which must exist even where nobody has a history.
     known = past if len(past) else asked
@@ -45,18 +46,25 @@ def condition(
         then, now = known[rows], asked[targets]
         visible = real[:, None, :] & wanted[:, :, None]
         among = covariance.among(then, real)
-        loadings = np.empty((*targets.shape, 0), np.float32)
+        found = {"loadings": np.empty((*targets.shape, 0), np.float32)}
         if task == "fill" and queries is None:
-            view = _all_but(among, residuals[rows], visible, (targets - rows[:, :1]) * wanted)
+            itself = (targets - rows[:, :1]) * wanted
+            view = _all_but(among, residuals[rows], visible, itself)
+            between = among[np.arange(len(among))[:, None], itself]
         else:
             if task == "next":
                 visible &= then.day[:, None, :] < now.day[:, :, None]
             between = covariance.between(now, then)
-            view = _the_first(among, residuals[rows], visible, between, covariance.variance(now))
+            whiten = np.linalg.inv(np.linalg.cholesky(among))
+            view = _the_first(whiten, residuals[rows], visible, between, covariance.variance(now))
+            if upwards is not None:
+                found |= fall_evidence(view, whiten, residuals[rows], then, now, upwards)
             if joint:
                 left = covariance.between(now, now) - view.weights @ between.mT
-                loadings = loadings_of(left, view.variance, wanted)
-        found = summaries(view, then, now, residuals[rows], scores[rows]) | {"loadings": loadings}
+                found["loadings"] = loadings_of(left, view.variance, wanted)
+        found |= summaries(view, then, now, residuals[rows], scores[rows])
+        own = view.visible & (then.subject[:, None, :] == now.subject[:, :, None])
+        found["own_alone"] = _from_alone(between * own, among, residuals[rows])
         places = targets[wanted]
         for name, values in found.items():
             if name not in answers:
@@ -65,11 +73,16 @@ def condition(
     return answers
 
 
+def _from_alone(between: Floats, among: Floats, residuals: Floats) -> Floats:
+    """The best forecast from one mean of the results, weighted by `between`."""
+    variance = np.vecdot(between @ among, between) + 1e-12
+    return np.matvec(between, residuals) * np.vecdot(between, between) / variance
+
+
 def _the_first(
-    among: Floats, residuals: Floats, visible: Mask, between: Floats, prior_variance: Floats
+    whiten: Floats, residuals: Floats, visible: Mask, between: Floats, prior_variance: Floats
 ) -> View:
     """Each query sees a window's first rows, whose Cholesky factor is a corner of the whole's."""
-    whiten = np.linalg.inv(np.linalg.cholesky(among))
     seen = visible.astype(np.float32)
     reach = between @ transposed(whiten) * seen
     pulls = ((whiten @ residuals[..., None]).mT * seen) @ whiten

@@ -15,6 +15,7 @@ import numpy as np
 from scipy import sparse
 
 from drillwise.forecasting.ability.batches import padded, runs, similar, transposed
+from drillwise.forecasting.ability.first_retest import COMMON_KEPT, OWN_KEPT
 from drillwise.forecasting.distribution import Floats, Indices, Mask
 from drillwise.forecasting.rows import Points
 
@@ -27,6 +28,11 @@ _ALWAYS_OWN = 24
 _LOADING_PRIOR_SD = 0.2
 _LOG_PRIOR_SD = 0.7
 _JITTER = 1e-4
+_LONGEST_TEST = 31
+"""In days."""
+_OWN_NOISE, _FADING_DAYS = 0.2, 10.0
+
+Precision = sparse.csr_array
 
 
 @dataclass(frozen=True)
@@ -42,7 +48,7 @@ class Covariance:
     """ℓ of each drift, in days; empty where nobody was tested on two days."""
 
     @classmethod
-    def initial(cls, points: Points, random: np.random.Generator) -> Self:
+    def initial(cls, points: Points, saw_retests: bool, random: np.random.Generator) -> Self:
         counts = np.append(np.bincount(points.subject), 0)
         few = np.count_nonzero(counts) <= _ALWAYS_OWN
         own = counts >= (1 if few else _OWN_PARAMETERS_FROM)
@@ -50,6 +56,8 @@ class Covariance:
         overnight = np.diff(points.day)[np.diff(points.series) == 0] > 0
         sorts = gaps[overnight], gaps[~overnight & (gaps > 0)]
         spans = [5 * np.median(sort) for sort in sorts if len(sort)]
+        if not saw_retests and _is_one_test(points):
+            spans = []
         shares = np.array([0.5, *[0.3, 0.1][: len(spans)], 0.1] if spans else [1.0])
         # More factors than subjects and trainees can pin down would swallow the noise too.
         rank = min((np.count_nonzero(counts) + 1) // 2, max(points.person.max() // 15, 1), _RANK)
@@ -59,11 +67,23 @@ class Covariance:
         return cls(
             kind=np.where(own, own.cumsum(dtype=np.int64), 0),
             loadings=(loadings * np.sqrt(shares)[:, None, None]).astype(np.float32),
-            # Without repeats the data cannot part `own` from `noise`, and this ratio stands.
             log_own=np.log(np.outer(own_shares, np.ones(own.sum() + 1)), dtype=np.float32),
             log_noise=np.full(own.sum() + 1, np.log(0.15), np.float32),
             log_spans=np.log(spans, dtype=np.float32),
         )
+
+    def with_assumed_retests(self) -> Self:
+        """The same covariance within one test, with the usual share of it lasting to the next."""
+        own = np.exp(self.log_own).sum(axis=0) + np.exp(self.log_noise)
+        loadings, log_spans = self.loadings, self.log_spans
+        if len(log_spans) == 0:
+            common = np.array([COMMON_KEPT, 1 - COMMON_KEPT, 0], np.float32)
+            loadings = loadings * np.sqrt(common)[:, None, None]
+            log_spans = np.log([_FADING_DAYS], dtype=np.float32)
+        shares = np.full(len(loadings), 1e-9, np.float32)
+        shares[:2] = OWN_KEPT, 1 - OWN_KEPT - _OWN_NOISE
+        log_own, log_noise = np.log(np.outer(shares, own)), np.log(_OWN_NOISE * own)
+        return type(self)(self.kind, loadings, log_own, log_noise, log_spans)
 
     def kind_of(self, points: Points) -> Indices:
         return self.kind.take(points.subject, mode="clip")
@@ -98,8 +118,11 @@ class Covariance:
         columns = np.arange(ends[-1]) + np.repeat(first_column, row_lengths)
         return sparse.csr_array((values, columns, np.append(0, ends)))
 
-    def fitted(self, points: Points, residuals: Floats, random: np.random.Generator) -> Self:
-        """Adam on the log posterior, over batches of trainees."""
+    def fitted(
+        self, points: Points, residuals: Floats, random: np.random.Generator, *, again: bool = False
+    ) -> Self:
+        """Adam on the log posterior, over batches of trainees. Fitting `again` is shorter."""
+        n_steps = _N_STEPS // 5 if again else _N_STEPS
         starts, lengths = runs(points.series, _LONGEST_RUN)
         order = random.permutation(len(starts))
         starts, lengths = starts[order], lengths[order]
@@ -107,20 +130,20 @@ class Covariance:
         values = {name: getattr(self, name).copy() for name in _FITTED}
         current = replace(self, **values)
         moments = {name: np.zeros((2, *value.shape), np.float32) for name, value in values.items()}
-        epochs = [random.permutation(len(batches)) for _ in range(-(-_N_STEPS // len(batches)))]
-        for step, number in enumerate(np.concatenate(epochs)[:_N_STEPS], start=1):
+        epochs = [random.permutation(len(batches)) for _ in range(-(-n_steps // len(batches)))]
+        for step, number in enumerate(np.concatenate(epochs)[:n_steps], start=1):
             rows, real = padded(starts[batches[number]], lengths[batches[number]])
-            slopes = current.slopes(points[rows], residuals[rows] * real, real)
-            rate = min(step / 5, 1.0, 1.5 * (1 - step / (_N_STEPS + 1)))
+            gradients = current.gradients(points[rows], residuals[rows] * real, real)
+            rate = min(step / 5, 1.0, 1.5 * (1 - step / (n_steps + 1)))
             for name, (pace, pull) in _FITTED.items():
-                slope = slopes[name] + pull(values[name]) / len(batches)
+                gradient = gradients[name] + pull(values[name]) / len(batches)
                 mean, square = moments[name]
-                mean += 0.15 * (slope - mean)
-                square += 0.02 * (slope**2 - square)
+                mean += 0.15 * (gradient - mean)
+                square += 0.02 * (gradient**2 - square)
                 values[name] -= rate * pace * mean / (np.sqrt(square / (1 - 0.98**step)) + 1e-6)
         return current
 
-    def slopes(self, points: Points, residuals: Floats, real: Mask) -> dict[str, Floats]:
+    def gradients(self, points: Points, residuals: Floats, real: Mask) -> dict[str, Floats]:
         """The gradient of the negative log likelihood, ½ tr((K⁻¹ − ααᵀ) ∂K) for α = K⁻¹r."""
         pairs, kind = _Pairs(self, points, points), self.kind_of(points)
         inverse = np.linalg.inv(_padded(pairs.total, self.noise(points), real))
@@ -164,6 +187,11 @@ class _Pairs:
             shared = loadings[kind_a] @ transposed(loadings[kind_b])
             self.parts.append((shared + own[kind_a][..., None] * self.same_subject) * closeness)
         self.total = sum(self.parts[1:], self.parts[0])
+
+
+def _is_one_test(points: Points) -> bool:
+    starts, lengths = runs(points.series)
+    return bool(np.median(points.day[starts + lengths - 1] - points.day[starts]) <= _LONGEST_TEST)
 
 
 def _padded(signal: Floats, noise: Floats, real: Mask) -> Floats:

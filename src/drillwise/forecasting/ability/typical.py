@@ -1,23 +1,27 @@
 """The typical result for such a trainee on such a day: smooth slopes and group effects."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import combinations
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
 
 from drillwise.forecasting.ability.basis import Basis, Regressors
 from drillwise.forecasting.ability.effects import Effects
+from drillwise.forecasting.ability.levels import Levels
 from drillwise.forecasting.ability.terms import Term
-from drillwise.forecasting.distribution import Floats, Indices
-from drillwise.forecasting.rows import Rows
+from drillwise.forecasting.distribution import SHARED, Floats, Indices
+from drillwise.forecasting.rows import Points, Rows
 
 MOST_ADDED = 5
 _MOST_PAIRED = 6
 _MOST_SLOPES = 120
 _MOST_SLOPE_PAIRS = 4_000_000
 _LEAST_EVIDENCE = 2.0
+_RESULT_NOISE = 0.3
+"""About the variance of one result, given its trainee's others."""
 
 _personal, _product = pl.col("personal"), pl.col("product")
 
@@ -57,6 +61,9 @@ class Grouping:
             values = rows.basis[:, self.slopes] - self.centres[place]
         return Term(np.where(self.levels[place] == keys, place, -1), values, len(self.levels))
 
+    def effect_on(self, term: Term) -> Floats:
+        return (term.level >= 0) * np.einsum("ij,ij->i", term.values, self.effects[term.level])
+
     def _keys(self, rows: Regressors) -> Indices:
         keys = np.zeros(len(rows.person), np.int64)
         for name in self.columns:
@@ -64,10 +71,19 @@ class Grouping:
         return keys
 
 
+class Expected(NamedTuple):
+    mean: Floats
+    unknown: Floats
+    """(n_rows, 4): the variance owed to groups never seen, by how it is SHARED."""
+    wander: Floats
+    """(n_rows, 2): the variance of a coming round's level, in all subjects and in each."""
+
+
 @dataclass(frozen=True)
 class Typical:
     basis: Basis
     groupings: list[Grouping]
+    levels: Levels | None = None
 
     @classmethod
     def start(cls, basis: Basis, rows: Regressors) -> Self:
@@ -79,15 +95,18 @@ class Typical:
             _slopes([], curves, share=1),
             _slopes(["subject"], curves.filter(_personal), share=0.3),
         ]
-        for name in [*basis.encoder.categories, *(["day"] if np.ptp(rows.groups["day"]) else [])]:
+        n_rounds, n_days = (len(np.unique(rows.groups[name])) for name in ("round", "day"))
+        times = ["round"] * (n_rounds > 1) + ["day"] * (n_days > n_rounds)
+        for name in [*basis.encoder.categories, *times]:
             groupings += _effects_of(name)
         return cls(basis, _supported(groupings, rows))
 
     def grown(self, rows: Regressors, surprises: Floats) -> Self:
         """With the further groupings (a school's cohort, a slope by sex) that errors call for."""
         n_levels = {name: len(np.unique(keys)) for name, keys in rows.groups.items()}
+        del n_levels["round"]
         whole = self.basis.whole
-        personal = [n for n in rows.groups if not n.startswith("subject") and n_levels[n] > 1]
+        personal = [n for n in n_levels if not n.startswith("subject") and n_levels[n] > 1]
         paired = sorted(personal, key=lambda name: name in whole)[:_MOST_PAIRED]
         columns = _varying(self.basis, rows).filter(_personal)
         candidates = [
@@ -103,21 +122,54 @@ class Typical:
         best = [candidates[i] for i in np.argsort(-evidence) if evidence[i] > _LEAST_EVIDENCE]
         return replace(self, groupings=self.groupings + best[:MOST_ADDED])
 
-    def solved(self, effects: Effects) -> Self:
+    def solved(self, effects: Effects, regressors: Regressors, rows: Rows) -> Self:
         learnt = zip(self.groupings, effects.variances, effects.values, strict=True)
-        return replace(self, groupings=[replace(g, variance=v, effects=e) for g, v, e in learnt])
+        groupings = [replace(g, variance=v, effects=e) for g, v, e in learnt]
+        if len(self.basis.round_edges) == 0:
+            return replace(self, groupings=groupings)
+        of_its_time = np.zeros(len(rows.points))
+        for grouping, term in zip(groupings, effects.terms, strict=True):
+            if {"round", "day"} & {*grouping.columns}:
+                of_its_time += grouping.effect_on(term)
+        levels = _levels(of_its_time, regressors.groups["round"], rows)
+        return replace(self, groupings=groupings, levels=levels)
 
-    def predict(self, rows: Rows) -> tuple[Floats, Floats]:
-        """The mean, and the variance owed to groups never seen: a coming test day, say."""
+    def predict(self, rows: Rows) -> Expected:
         regressors = self.basis.regressors(rows)
-        mean, unknown = np.zeros((2, len(rows.points)))
-        for grouping in self.groupings:
-            term = grouping.term(regressors)
-            known = term.level >= 0
-            mean += known * np.einsum("ij,ij->i", term.values, grouping.effects[term.level])
-            if grouping.slopes is None:
-                unknown += ~known * grouping.variance
-        return mean, unknown
+        return self.given((grouping.term(regressors) for grouping in self.groupings), rows.points)
+
+    def given(self, terms: Iterable[Term], points: Points) -> Expected:
+        """From each grouping's term."""
+        mean, unknown = np.zeros(len(points)), np.zeros((len(points), len(SHARED)))
+        for grouping, term in zip(self.groupings, terms, strict=True):
+            mean += grouping.effect_on(term)
+            if grouping.slopes is None and "round" not in grouping.columns:
+                unknown[:, self._sharing(grouping)] += (term.level < 0) * grouping.variance
+        wander = np.zeros((len(points), 2))
+        if self.levels:
+            ahead = points.time >= self.basis.round_edges[-1]
+            level, wander[ahead] = self.levels.at(points.time[ahead], points.subject[ahead])
+            mean[ahead] += level
+        return Expected(mean, unknown, wander)
+
+    def _sharing(self, grouping: Grouping) -> int:
+        """Who shares an effect that is not known. A day within a round is taken for a unit's."""
+        others = {name for name in grouping.columns if not name.startswith("subject")}
+        whom = "round" if others <= (set() if self.levels else {"day"}) else "unit"
+        return SHARED.index(whom if len(others) == len(grouping.columns) else f"{whom} and subject")
+
+
+def _levels(of_its_time: Floats, number: Indices, rows: Rows) -> Levels:
+    """From the mean of the effects of each round and its days, in each subject."""
+    shape = number.max() + 1, len(rows.upwards)
+    cell = np.ravel_multi_index((number, rows.points.subject), shape)
+    counts, sums = (
+        np.bincount(cell, v, np.prod(shape)).reshape(shape) for v in (None, of_its_time)
+    )
+    times = np.bincount(number, rows.points.time) / counts.sum(axis=1)
+    noise = _RESULT_NOISE * (counts > 0).sum(axis=1) / counts.sum(axis=1)
+    levels = sums / np.where(counts > 0, counts, np.nan)
+    return Levels.fit(times, levels, noise, np.where(rows.upwards < 0, -1, 1))
 
 
 def _varying(basis: Basis, rows: Regressors) -> pl.DataFrame:

@@ -22,7 +22,7 @@ _SUBJECT_VARIANCE = 0.05
 
 
 @dataclass(frozen=True)
-class Tastes:
+class BayesianFM:
     """Vectors have 1 + rank entries. A subject's first is 1, so a trainee's is their level."""
 
     traits: Floats
@@ -93,21 +93,21 @@ class Tastes:
         described = np.pad(self.traits, [(0, 0), (0, 1)], constant_values=1)
         model = self
         for _ in range(n_rounds):
-            people, doubt, leanings, variances = _posterior(
+            people, covariances, leanings, variances = _posterior(
                 _summed(took, model.squares) / model.noise,
                 scored @ model.vectors / model.noise,
                 profiles,
                 model.variances,
             )
-            evidence, pull = _summed(took.T, _outer(people) + doubt), scored.T @ people
-            subjects, doubt, _, _ = _posterior(
+            evidence, pull = _summed(took.T, _outer(people) + covariances), scored.T @ people
+            subjects, covariances, _, _ = _posterior(
                 evidence[:, 1:, 1:] / model.noise,
                 (pull[:, 1:] - evidence[:, 1:, 0]) / model.noise,
                 described,
                 np.full(_RANK, _SUBJECT_VARIANCE),
             )
             vectors = np.pad(subjects, [(0, 0), (1, 0)], constant_values=1)
-            squares = _outer(vectors) + np.pad(doubt, [(0, 0), (1, 0), (1, 0)])
+            squares = _outer(vectors) + np.pad(covariances, [(0, 0), (1, 0), (1, 0)])
             misfit = residuals @ residuals - 2 * np.vdot(pull, vectors) + np.vdot(evidence, squares)
             noise = max(float(misfit) / len(residuals), 1e-3)
             model = type(self)(self.traits, leanings, variances, vectors, squares, noise)
@@ -119,15 +119,15 @@ def _posterior(
 ) -> tuple[Floats, Floats, Floats, Floats]:
     """Vectors with the prior N(features @ slopes, variances): their means and covariances,
     and the slopes and variances that suit them best."""
-    doubt = np.linalg.inv(evidence + np.diag(1 / variances))
-    unsure = np.diagonal(doubt, 0, 1, 2)
+    covariances = np.linalg.inv(evidence + np.diag(1 / variances))
+    own_variances = np.diagonal(covariances, 0, 1, 2)
     # The slopes are found with the vectors integrated out, one dimension at a time.
-    grams = (features.T * (1 - unsure / variances).T[:, None, :]) @ features
-    drawn = np.matvec(doubt, pull).T @ features
+    grams = (features.T * (1 - own_variances / variances).T[:, None, :]) @ features
+    drawn = np.matvec(covariances, pull).T @ features
     slopes = np.linalg.solve(grams + _RIDGE * np.eye(features.shape[1]), drawn[..., None])[..., 0].T
     prior = features @ slopes
-    means = np.matvec(doubt, pull + prior / variances)
-    return means, doubt, slopes, ((means - prior) ** 2 + unsure).mean(axis=0)
+    means = np.matvec(covariances, pull + prior / variances)
+    return means, covariances, slopes, ((means - prior) ** 2 + own_variances).mean(axis=0)
 
 
 def _traits(points: Points, random: np.random.Generator) -> Floats:
