@@ -72,6 +72,7 @@ def test_units_roll_up(done, out):
     assert wider["expected_failures"][0] == pytest.approx(
         units["expected_failures"][:2].sum(), abs=0.001
     )
+    assert wider["low"][0] <= wider["expected_failures"][0] <= wider["high"][0]
     page = text(out / "report.html")
     assert page.count(">Coy 1<") == 2  # in the table of counts, and in the grid of subjects
     assert "Coy 1 / Plt 3" in page  # for the search

@@ -23,7 +23,7 @@ from drillwise.standards import Grades, Standard
 SHEETS_A_FILE = 200
 """More would make a browser slow to open and to print them."""
 RESULTS_KEPT = 8
-MOST_FOR_TRACK = 60_000
+MOST_FOR_TRACK = 30_000
 """Results for the second model, which would otherwise double the time of a large run."""
 _PAIR = ["trainee", "subject"]
 
@@ -210,7 +210,7 @@ def _units(register: pl.DataFrame, outlook: Outlook) -> pl.DataFrame:
 def _wider_units(register: pl.DataFrame, outlook: Outlook) -> pl.DataFrame:
     rolled = roster.rolled_up(register).filter((~pl.col("is_own")).any().over("within"))
     by_unit = rolled.group_by(unit="within", maintain_order=True)
-    return _with_ranges(by_unit.agg(pl.first("depth"), *_unit_counts()), outlook.units.clear())
+    return _with_ranges(by_unit.agg(pl.first("depth"), *_unit_counts()), outlook.wider_units)
 
 
 def _with_ranges(units: pl.DataFrame, ranges: pl.DataFrame) -> pl.DataFrame:
