@@ -17,8 +17,7 @@ from processes import measure
 
 from drillwise.jobs.inputs import load
 from drillwise.settings import Settings
-from drillwise.sheets.grids import read_grids
-from drillwise.sheets.notes import Notes
+from drillwise.sheets import Notes, read_grids
 from drillwise.simulation import simulate
 from drillwise.simulation.workbooks import write_workbooks
 

@@ -1,6 +1,7 @@
 """The one error that users are meant to see."""
 
 from drillwise.language import _
+from drillwise.national_ids import hide
 
 
 class InputError(ValueError):
@@ -15,4 +16,8 @@ class InputError(ValueError):
         self.values = values
 
     def __str__(self) -> str:
-        return _(self.english, **self.values)
+        return hide(_(self.english, **self.values))
+
+
+class EmptyFile(InputError):  # noqa: N818
+    """A file with nothing to read, so that nothing is lost by going on without it."""

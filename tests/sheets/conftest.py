@@ -1,6 +1,6 @@
 import pytest
 
-from drillwise.sheets import privacy
+from drillwise.values import privacy
 
 
 @pytest.fixture(autouse=True)

@@ -11,7 +11,7 @@ from sheets.made import expected, results_of, save
 from drillwise.errors import InputError
 from drillwise.jobs.check import check
 from drillwise.jobs.inputs import load
-from drillwise.sheets import grids
+from drillwise.sheets.grids import workbooks
 
 SHEET = "ID|Name|Dips\nK1|Ash|9\nK2|Bay|4"
 RESULTS = expected("K1 Dips=9; K2 Dips=4")
@@ -178,15 +178,17 @@ def test_a_hidden_sheet_is_named_and_not_read(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("a.xlsx", b"", "damaged"),
+        ("a.xlsx", b"", "is empty"),
+        ("a.xlsx", b"Dear all", "not a spreadsheet"),
+        ("a.csv", b"%PDF-1.7", "not a spreadsheet"),
         ("a.xlsx", b"PK\x03\x04 cut short", "damaged"),
         ("a.xls", b"\xd0\xcf\x11\xe0" + bytes(600), "damaged"),
         ("a.xls", b"<html><table></table></html>", "web page"),
         ("a.csv", b'ID,Dips\nK1,"9\nK2,4\n', "quotation mark.*line 2"),
         ("a.csv", b"\x00\xff\x01\x93" * 50, "not text"),
-        ("a.csv", b"", "No results"),
-        ("a.csv", b"ID,Dips\n", "No results"),
-        ("a.csv", b"trainee,subject,score\n", "No results"),
+        ("a.csv", b"", "is empty"),
+        ("a.csv", b"ID,Dips\n", "headers only"),
+        ("a.csv", b"trainee,subject,score\n", "headers only"),
         ("a.csv", b"x," * 6000, "5,000 columns"),
     ],
     ids=lambda value: str(value)[:12],
@@ -202,12 +204,12 @@ def test_limits_are_checked_before_a_workbook_is_unpacked(tmp_path, monkeypatch)
     with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
         sheet = book.add_worksheet()
         sheet.write("A1", "ID")
-        sheet.write("XFD1048576", "a stray cell")
+        sheet.write_column("XFD1048500", ["a stray cell"] * 50)
     with pytest.raises(InputError, match="50,000,000 cells"):
         load(tmp_path)
     with zipfile.ZipFile(tmp_path / "a.xlsx", "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("filler", bytes(200_000))
-    monkeypatch.setattr(grids, "MOST_UNPACKED_BYTES", 100_000)
+    monkeypatch.setattr(workbooks, "MOST_UNPACKED_BYTES", 100_000)
     with pytest.raises(InputError, match="when unpacked"):
         load(tmp_path)
 
@@ -219,7 +221,7 @@ def test_the_command_shows_and_writes_what_it_read(tmp_path):
 
     save(tmp_path / "in" / "a.csv", "ID|Name|Date|Run\nK1|=1+1|03/04/2026|12:30\nK2|Bay||x")
     asked = drillwise("in", "--out", "out")
-    assert asked.returncode == 2 and 'format = "day-first"' in asked.stderr
+    assert asked.returncode == 2 and 'Date = "day-first"' in asked.stderr
     assert "results: Run" in asked.stdout and "a.csv, D3: x" in asked.stdout
     assert not (tmp_path / "out").exists()
 

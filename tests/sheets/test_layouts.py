@@ -1,9 +1,14 @@
 """Sheets as people lay them out, each read from a workbook and from the same saved as CSV."""
 
+from functools import partial
+
 import pytest
 from sheets.made import expected, results_of, save
 
-from drillwise.jobs.inputs import load
+from drillwise.jobs import inputs
+from drillwise.jobs.check import check
+
+load = partial(inputs.load, yes=True)
 
 LAYOUTS = {
     "unknown subjects and id header": (
@@ -785,8 +790,8 @@ def test_points_beside_a_best_attempt_are_not_results(tmp_path):
 
 def test_columns_that_may_be_results_are_never_passed_over_in_silence(tmp_path):
     text = "ID|Bearing|Knots|Paces\nK1|A|9|120450\nK2|C|4|135020\nK3|B|7|101770"
-    records = load(save(tmp_path / "a.xlsx", text)).records
-    assert records.problems["cell", "value"].rows() == [("B2", "Bearing"), ("D2", "Paces")]
+    [question] = check(save(tmp_path / "a.xlsx", text)).questions
+    assert question.options[0].value == {"Bearing": "ignore", "Knots": "score", "Paces": "ignore"}
 
 
 def test_a_guide_to_the_columns_gives_no_results(tmp_path):

@@ -50,13 +50,14 @@ def test_a_shared_column_takes_sex_from_the_roster(tmp_path):
     assert records.problems["cell"].to_list() == ["B4"]
 
 
-def test_names_alone_match_no_one(tmp_path):
-    with pytest.raises(InputError, match="Ash is in “Name” twice"):
-        load(save(tmp_path / "a.csv", "Name|Dips\nAsh|1\nAsh|2"))
-    save(tmp_path / "a.csv", "Name|Dips\nAsh|1\nBay|2")
-    save(tmp_path / "b.csv", "ID|Name|Dips\nK1|Ash|3")
-    with pytest.raises(OpenQuestions, match="no ids"):
+def test_names_are_matched_across_files_only_once_confirmed(tmp_path):
+    save(tmp_path / "1.csv", "Name|Dips\nAsh|1\nBay|2")
+    assert results_of(load(tmp_path).records) == expected("Ash Dips=1; Bay Dips=2")
+    save(tmp_path / "2.csv", "ID|Name|Dips\nK1|Ash|3")
+    with pytest.raises(OpenQuestions, match="by their names"):
         load(tmp_path)
+    records = load(tmp_path, yes=True).records
+    assert results_of(records) == expected("K1 Dips=1, Dips=3; Bay Dips=2")
 
 
 def test_one_id_with_two_names_is_a_problem(tmp_path):

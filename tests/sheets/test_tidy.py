@@ -68,7 +68,7 @@ def test_tidy_numbers_that_cannot_be_seconds_are_asked_only_when_it_matters(tmp_
         save(tmp_path / "a.csv", "trainee|subject|score\na|1000m|3.45\na|800m|325\nb|1000m|DNS")
     ).records
     assert results_of(records) == expected("a 1000m=3.45, 800m=325; b 1000m=absent")
-    with pytest.raises(OpenQuestions, match=r'subjects\.1000m\.format = "minutes\.seconds"'):
+    with pytest.raises(OpenQuestions, match=r'formats\.1000m = "minutes\.seconds"'):
         require_directions(records)
 
 

@@ -60,7 +60,9 @@ TELLING = [f"{m}.{s:02}" for m in (3, 4) for s in range(1, 60, 5)]
     ],
 )
 def test_scores(tmp_path, header, cells, scores):
-    records = load(column(tmp_path, header, cells)).records
+    checked = check(column(tmp_path, header, cells))
+    assert all(question.layout for question in checked.questions)
+    records = checked.records
     assert records.results["score"].to_list() == pytest.approx(scores)
     assert records.problems.is_empty()
 
@@ -167,7 +169,7 @@ def test_what_is_said_of_trainees(tmp_path, header, cells, field, values):
     ],
 )
 def test_unit_and_direction(tmp_path, header, cell, unit, better):
-    records = load(column(tmp_path, header, [cell, cell])).records
+    records = load(column(tmp_path, header, [cell, cell]), yes=True).records
     assert records.subjects.select("unit", "better").row(0) == (unit, better)
 
 
@@ -202,7 +204,7 @@ def test_a_subject_keeps_one_unit_and_one_name(tmp_path):
         ("1000米跑", ["3.45", "4.1"], (), "score", [[225, 250], [207, 246], [3.45, 4.1]]),
         ("1000m run", ["325", "410"], (), "score", [[325, 410], [205, 250], [325, 410]]),
         ("Swim (min)", ["3.3", "4.15"], (), "score", [[198, 249], [210, 255], [3.3, 4.15]]),
-        ("Speed", ["4,348", "3,912"], (), "score", [[4348, 3912], [4.348, 3.912]]),
+        ("Load (kg)", ["4,348", "3,912"], (), "score", [[4348, 3912], [4.348, 3.912]]),
         ("肺活量(ml)", ["3.808", "4.120"], (), "score", [[3.808, 4.12], [3808, 4120]]),
         ("Shooting", ["Green", "Amber"], (), "score", [[0, 1], [1, 0]]),
         ("Date", ["03/04/2026", "05/06/2026"], ("Dips", "9"), "month", [[4, 6], [3, 5]]),
@@ -232,9 +234,8 @@ def test_all_questions_come_at_once_and_each_only_once(tmp_path):
     with pytest.raises(OpenQuestions) as raised:
         load(tmp_path)
     lines = [question.options[0].toml for question in raised.value.questions]
-    assert lines == [
-        'columns.Date.format = "day-first"',
-        'columns."1000m run".format = "minutes.seconds"',
+    assert [line.split(".formats.")[1] for line in lines] == [
+        *('Date = "day-first"', '"1000m run" = "minutes.seconds"')
     ]
     assert all(line in str(raised.value) for line in lines)
     (tmp_path / "drillwise.toml").write_text("\n".join(lines), encoding="utf-8")
@@ -242,7 +243,7 @@ def test_all_questions_come_at_once_and_each_only_once(tmp_path):
 
 
 def test_a_forecast_asks_neither_sex_codes_nor_directions(tmp_path):
-    records = load(column(tmp_path, "Sex", ["0", "1"], "Station 4", "9")).records
+    records = load(column(tmp_path, "Sex", ["0", "1"], "Station 4 (s)", "9")).records
     assert records.trainees.select("sex", "sex code").rows() == [(None, "0"), (None, "1")]
     with pytest.raises(OpenQuestions) as raised:
         require_directions(records)

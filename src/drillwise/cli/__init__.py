@@ -5,11 +5,12 @@ Commands import their job when they run, which keeps `--help` quick.
 
 import io
 import sys
+from contextlib import suppress
 from importlib import import_module
 
 import typer
 
-from drillwise.cli.common import exiting_on_bad_input
+from drillwise.cli.common import Answered, exiting_on_bad_input
 
 COMMANDS = (
     *("demo", "run", "serve", "check", "grade"),
@@ -31,5 +32,6 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A Windows pipe in a Western code page cannot hold Chinese names.
         sys.stdout.reconfigure(errors="backslashreplace")
-    with exiting_on_bad_input():
-        app()
+    while True:
+        with suppress(Answered), exiting_on_bad_input():
+            app()  # which exits when it is done

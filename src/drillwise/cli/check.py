@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from drillwise.cli.common import LanguageOption, Sources, progress_bar
-from drillwise.language import _, speaking
+from drillwise.cli.common import LanguageOption, Sources, Yes, exiting_on_bad_input, progress_bar
+from drillwise.language import _
 
 if TYPE_CHECKING:
     import polars as pl
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 MOST_TABLES = 12
 MOST_COLUMNS = 40
 MOST_CELLS = 5
+LONGEST_HEADER = 32
 
 
 def check(
@@ -25,22 +26,21 @@ def check(
         Path | None, typer.Option(metavar="DIR", help="Write what was read here, as CSV.")
     ] = None,
     language: LanguageOption = None,
+    yes: Yes = False,
 ) -> None:
     """Show how your files are read, and what is wrong in them."""
     from drillwise.jobs import check as job
-    from drillwise.records import OpenQuestions
 
-    with progress_bar():
-        checked = job.check(sources)
+    with exiting_on_bad_input(language), progress_bar():
+        checked = job.check(sources, yes=yes)
     checked = replace(
         checked, inputs=replace(checked.inputs, language=language or checked.inputs.language)
     )
     records = checked.records
-    with speaking(checked.inputs.language):
+    with exiting_on_bad_input(checked.inputs.language, sources):
         _show_tables(checked.tables)
         show_problems(checked.problems)
-        if checked.questions:
-            raise OpenQuestions(checked.questions, checked.inputs.language)
+        checked.require_read()
         counts = {
             "results": len(records.results),
             "trainees": len(records.trainees),
@@ -61,7 +61,7 @@ def check(
 def _show_tables(tables: "list[TableReading]") -> None:
     from rich.cells import cell_len
 
-    from drillwise.reports.read_back import KINDS, format_label, role_label
+    from drillwise.reports.read_back import KINDS, format_label, reason_label, role_label
 
     shown: set[object] = set()
     for table in tables:
@@ -76,27 +76,23 @@ def _show_tables(tables: "list[TableReading]") -> None:
         if layout in shown or len(shown) >= MOST_TABLES:
             continue
         shown.add(layout)
-        rows = [
-            [
-                "",
-                _("Header"),
-                _("Read as"),
-                _("Format"),
-                _("Cells read"),
-                _("Blank"),
-                _("Unreadable"),
-            ]
-        ]
+        titles = _("Header"), _("Read as"), _("Why"), _("Format")
+        rows = [["", *titles, _("Cells read"), _("Blank"), _("Unreadable")]]
         for c in table.columns[:MOST_COLUMNS]:
             numbers = (f"{n:,}" for n in (c.n_read, c.n_blank, c.n_unreadable))
-            rows.append([c.letter, c.header, role_label(c), format_label(c), *numbers])
+            header = (
+                c.header if len(c.header) <= LONGEST_HEADER else c.header[:LONGEST_HEADER] + "…"
+            )
+            rows.append(
+                [c.letter, header, role_label(c), reason_label(c), format_label(c), *numbers]
+            )
         widths = [max(map(cell_len, texts)) for texts in zip(*rows, strict=True)]
         for row in rows:
             gaps = [" " * (width - cell_len(text)) for text, width in zip(row, widths, strict=True)]
             print(
                 " ",
                 *(
-                    text + gap if i < 4 else gap + text
+                    text + gap if i < 5 else gap + text
                     for i, (text, gap) in enumerate(zip(row, gaps, strict=True))
                 ),
                 sep="  ",

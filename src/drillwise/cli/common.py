@@ -1,7 +1,7 @@
 """Arguments and displays that several commands share."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +11,7 @@ import typer
 
 from drillwise.errors import InputError
 from drillwise.language import Language, _, speaking
+from drillwise.national_ids import hide
 from drillwise.progress import watching
 from drillwise.workers import using_cluster
 
@@ -60,20 +61,32 @@ def working_on(
     """Read the sources for a job, and show its progress and errors in their language."""
     from drillwise.jobs.standard import load_beside
 
-    with exiting_on_bad_input(language), progress_bar():
+    with exiting_on_bad_input(language, sources), progress_bar():
         inputs = load_beside(sources, standard, yes=yes)
     inputs = replace(inputs, language=language or inputs.language)
-    with exiting_on_bad_input(inputs.language), progress_bar(), using_cluster(cluster):
+    with exiting_on_bad_input(inputs.language, sources), progress_bar(), using_cluster(cluster):
         yield inputs
 
 
+class Answered(Exception):  # noqa: N818
+    """The answers are saved, so the command can start again."""
+
+
 @contextmanager
-def exiting_on_bad_input(language: Language | None = None) -> Iterator[None]:
+def exiting_on_bad_input(
+    language: Language | None = None, sources: Sequence[Path] = ()
+) -> Iterator[None]:
+    """In a terminal, questions about the `sources` are asked instead."""
     with speaking(language or "en"):
         try:
             yield
         except (InputError, OSError) as error:
-            print(error, file=sys.stderr)
+            if sources and sys.stdin.isatty() and sys.stderr.isatty():
+                from drillwise.cli.asking import ask_and_save
+
+                if ask_and_save(error, sources[0], language):
+                    raise Answered from None
+            print(hide(str(error)), file=sys.stderr)
             sys.exit(2)
 
 

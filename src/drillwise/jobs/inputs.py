@@ -8,13 +8,13 @@ from typing import Any
 
 import polars as pl
 
-from drillwise.errors import InputError
-from drillwise.language import Language
+from drillwise.errors import EmptyFile, InputError
+from drillwise.language import Language, later
 from drillwise.records import OpenQuestions, Records
 from drillwise.settings import Settings, read_settings
-from drillwise.sheets.finding import input_files
+from drillwise.sheets import input_files
 from drillwise.sheets.queries import read_queries
-from drillwise.sheets.reading import KINDS, Reading, read
+from drillwise.sheets.reading import KINDS, Reading, read, read_as_proposed
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,8 @@ class Inputs:
     language: Language
     formats: Mapping[str, str] = field(default_factory=dict)
     """By role, the formats that were decided for the records."""
+    yes: bool = False
+    """The proposed answer to each question is taken."""
 
 
 Table = Any
@@ -35,16 +37,38 @@ Table = Any
 Source = str | Path | Sequence[str | Path] | Table | Mapping[str, Table] | Records | Inputs
 
 
+class UnusableFiles(InputError):  # noqa: N818
+    """Every file that cannot be used, each with its own cause."""
+
+    def __init__(self, files: Mapping[str, InputError], has_others: bool) -> None:
+        super().__init__(later("To go on without them, add --yes.") if has_others else "")
+        self.files = dict(files)
+
+    def __str__(self) -> str:
+        return "\n".join([*map(str, self.files.values()), super().__str__()]).strip()
+
+
 def load(source: Source, settings: Settings | None = None, *, yes: bool = False) -> Inputs:
-    """Raises `OpenQuestions` where the files need an answer, unless `yes` takes the proposals."""
-    inputs, reading = load_provisionally(source, settings)
-    if reading.questions and not yes:
-        raise OpenQuestions([*reading.questions, *reading.records.questions], inputs.language)
+    """Raises `OpenQuestions` or `UnusableFiles`, unless `yes` takes the proposals and goes on."""
+    inputs, reading = load_provisionally(source, settings, yes=yes)
+    require_read(inputs, reading)
     return inputs
 
 
-def load_provisionally(source: Source, settings: Settings | None = None) -> tuple[Inputs, Reading]:
-    """Read as far as possible, taking the first answer to each of the reading's questions."""
+def require_read(inputs: Inputs, reading: Reading) -> None:
+    is_loss = not all(isinstance(error, EmptyFile) for error in reading.unusable.values())
+    if (reading.unusable and reading.no_results) or (is_loss and not inputs.yes):
+        raise UnusableFiles(reading.unusable, has_others=not reading.no_results)
+    if reading.no_results:
+        raise reading.no_results
+    if reading.questions:
+        raise OpenQuestions([*reading.questions, *reading.records.questions], inputs.language)
+
+
+def load_provisionally(
+    source: Source, settings: Settings | None = None, *, yes: bool = False
+) -> tuple[Inputs, Reading]:
+    """Read as far as possible. With `yes`, no question is left."""
     if isinstance(source, Records):
         source = Inputs(source, Settings(), [], None, source.language)
     if isinstance(source, Inputs):
@@ -52,13 +76,16 @@ def load_provisionally(source: Source, settings: Settings | None = None) -> tupl
             source = replace(
                 source, settings=settings, language=settings.language or source.language
             )
-        return source, Reading(source.records, [], [], dict(source.formats))
+        return replace(source, yes=yes or source.yes), Reading(
+            source.records, formats=source.formats
+        )
     paths = _paths(source)
     folder = (paths[0] if paths[0].is_dir() else paths[0].parent) if paths else None
     settings = settings or (read_settings(folder) if folder else Settings())
     tables: Mapping[str, Path | Table]
+    standard = folder / settings.standard if folder and settings.standard else None
     if folder:
-        tables = input_files(paths, folder / settings.standard if settings.standard else None)
+        tables = input_files(paths, standard)
     else:
         given = source if isinstance(source, Mapping) else {"results": source}
         tables = {name: table for name, table in given.items() if table is not None}
@@ -66,15 +93,15 @@ def load_provisionally(source: Source, settings: Settings | None = None) -> tupl
             raise InputError(
                 "There is no table called “{name}”. Use {names}.", name=name, names=", ".join(KINDS)
             )
-    reading = read(tables, settings)
+    reading = (read_as_proposed if yes else read)(tables, settings, standard)
     language = settings.language or reading.records.language
-    return Inputs(reading.records, settings, paths, folder, language, reading.formats), reading
+    return Inputs(reading.records, settings, paths, folder, language, reading.formats, yes), reading
 
 
 def load_queries(source: str | Path | Table, inputs: Inputs) -> pl.DataFrame:
     """A row per query, in order, with ids and subjects as the records have them."""
     source = Path(source) if isinstance(source, str | os.PathLike) else source
-    return read_queries(source, inputs.records, inputs.settings, inputs.formats)
+    return read_queries(source, inputs.records, inputs.settings, inputs.formats, inputs.yes)
 
 
 def _paths(source: Source) -> list[Path]:

@@ -8,10 +8,9 @@ import numpy as np
 
 from drillwise.errors import InputError
 from drillwise.jobs.inputs import Inputs, Source, load
+from drillwise.records.directions import with_proposed_directions
 from drillwise.settings import Settings, read_settings
-from drillwise.sheets.cells import Grid, letters
-from drillwise.sheets.grids import read_grids
-from drillwise.sheets.notes import Notes
+from drillwise.sheets import Grid, Notes, letters, read_grids
 from drillwise.standards import BUILT_IN, Standard, described_by, pass_mark_standard, read_standard
 
 MOST_CELLS = 1_000_000
@@ -24,14 +23,14 @@ def with_standard(
 
     The records come back with the standard's directions and units where they had none.
     """
+    records, standard = inputs.records, None
     if name_or_path:
-        path = _find(name_or_path, Path(), inputs.folder)
+        standard = load_standard(_find(name_or_path, Path(), inputs.folder))
     elif inputs.settings.standard:
-        path = _find(inputs.settings.standard, inputs.folder or Path())
-    else:
-        return inputs, pass_mark_standard(inputs.records.subjects)
-    standard = load_standard(path)
-    return replace(inputs, records=described_by(inputs.records, standard)), standard
+        standard = load_standard(_find(inputs.settings.standard, inputs.folder or Path()))
+    records = described_by(records, standard) if standard else records
+    records = with_proposed_directions(records) if inputs.yes else records
+    return replace(inputs, records=records), standard or pass_mark_standard(records.subjects)
 
 
 def load_beside(

@@ -1,8 +1,9 @@
 """The tidy tables into which every input is turned."""
 
 from drillwise.records.building import build_records
+from drillwise.records.directions import require_directions
 from drillwise.records.features import feature_columns, values_on_day
-from drillwise.records.questions import OpenQuestions, Option, Question, require_directions
+from drillwise.records.questions import OpenQuestions, Option, Question
 from drillwise.records.tables import Records
 
 __all__ = [

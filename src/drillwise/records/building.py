@@ -64,7 +64,7 @@ def build_records(
     )
     results = _without_copies(with_rounds(results), found)
     impossible, faults = set_aside(results, subjects, results["_subject"])
-    results = results.with_columns(_set_aside=impossible).drop(
+    results = results.with_columns(pl.col("_set_aside").fill_null(False) | impossible).drop(
         "_pair", "_subject", "_day", "_retest"
     )
     return Records(

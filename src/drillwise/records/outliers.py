@@ -18,6 +18,10 @@ ABSURD = Fault(
     later("A result is too far from all others to be true."),
     later("It is set aside from forecasts. Correct the cell, or give the subject wider bounds."),
 )
+TENFOLD = Fault(
+    later("A result is about ten times, or a tenth of, the same trainee's others."),
+    later("It is set aside from forecasts. Correct the cell."),
+)
 IMPLAUSIBLE = Fault(
     later("An age, year, height or weight is not plausible."),
     later("It is treated as blank. Correct the cell."),
@@ -76,7 +80,40 @@ def set_aside(
         ABSURD.in_rows(suspects.filter(~pl.col("outside")), describe_result()),
     ]
     flags = pl.repeat(False, len(results), eager=True).scatter(suspects["row"], True)
-    return flags, problems
+    slips = _tenfold_slips(results.with_row_index("_row"))
+    slips = slips.filter(~flags.gather(slips["_row"]))
+    problems.append(TENFOLD.in_rows(slips, describe_result()))
+    return flags.scatter(slips["_row"], True), problems
+
+
+def _tenfold_slips(results: pl.DataFrame) -> pl.DataFrame:
+    """Results that would fit their trainee's own others with a digit fewer, or one more."""
+    score, pair = pl.col("score"), pl.col("_pair")
+    positive = results.lazy().select("_pair", "score").filter(score > 0)
+    wide = positive.group_by(pair).agg(is_wide=(pl.len() > 2) & (score.max() > 4 * score.min()))
+    pairs = wide.filter("is_wide").collect()["_pair"]
+    rows = (
+        results.filter(pair.is_in(pairs.implode()), score.is_not_null())
+        if len(pairs)
+        else results.clear()
+    )
+    if rows.is_empty():
+        return rows
+    # How much one trainee's results usually differ in the subject.
+    steps = results.filter(pl.col("_subject").is_in(rows["_subject"].unique().implode())).head(
+        100_000
+    )
+    steps = steps.with_columns(step=score.diff().abs().over(pair))
+    rows = rows.join(
+        steps.group_by("_subject").agg(step=pl.col("step").quantile(0.75)), on="_subject"
+    )
+    usual, step = score.median().over(pair), pl.col("step")
+    is_far = ((score - usual).abs() > 8 * step) & (score > 0) & (usual > 0)
+    mended = pl.when(score > usual).then(score / 10).otherwise(score * 10)
+    fits = (mended - usual).abs() <= pl.max_horizontal(2 * step, 0.1 * usual)
+    rows = rows.filter(is_far & (is_far.sum().over(pair) == 1) & fits)
+    # A fall in several subjects at once is real.
+    return rows.filter(pl.len().over("trainee", "_round_order") == 1)
 
 
 def _limits(scores: pl.Series, subjects: pl.DataFrame, subject_index: pl.Series) -> pl.DataFrame:

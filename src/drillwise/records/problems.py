@@ -20,6 +20,9 @@ class Fault:
         row = (file, sheet, cell, value, self.cause, self.advice)
         return pl.DataFrame([row], schema=PROBLEMS, orient="row")
 
+    def in_cells(self, file: str, sheet: str | None, cells: list[str]) -> pl.DataFrame:
+        return self.at(file, sheet)[[0] * len(cells)].with_columns(cell=pl.Series(cells))
+
     def in_rows(self, rows: pl.DataFrame, value: pl.Expr) -> pl.DataFrame:
         """`rows` has the columns `_file`, `_sheet` and `_cell`."""
         shown = rows.with_columns(

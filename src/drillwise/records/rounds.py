@@ -1,10 +1,14 @@
 """Which results belong to one assessment: the `round` column, else the sheet, else close dates."""
 
-from pathlib import PurePath
+from collections import Counter
+from pathlib import PurePosixPath
+from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+
+from drillwise.records.order import in_turn
 
 LONGEST_GAP = 21
 LONGEST_ROUND = 92
@@ -29,17 +33,12 @@ def with_rounds(results: pl.DataFrame) -> pl.DataFrame:
         rounds = results["round"].scatter(unnamed.arg_true(), labels.gather(index))
         results = results.with_columns(rounds)
     starts = results.group_by("round", maintain_order=True).agg(pl.col("date").min())
-    ordered = starts.sort("date", _numbers_in(starts["round"]), maintain_order=True)["round"]
+    names = starts["round"].to_list()
+    told = in_turn(names) if starts["date"].is_duplicated().any() else None
+    turn = pl.col("round").replace_strict(told or names, range(len(names)))
+    ordered = starts.sort("date", turn)["round"]
     order = results["round"].replace_strict(ordered, range(len(ordered)), return_dtype=pl.Int32)
     return results.with_columns(_round_order=order)
-
-
-def _numbers_in(labels: pl.Series) -> pl.Expr:
-    """Puts "Week 2" before "Week 10"; labels that differ in words keep the order of the file."""
-    if labels.str.replace_all("[0-9]+", "").n_unique() > 1:
-        return pl.int_range(pl.len())
-    numbers = pl.col("round").str.extract_all("[0-9]+")
-    return numbers.list.eval(pl.element().str.zfill(20)).list.join("")
 
 
 def _found(results: pl.DataFrame) -> tuple[pl.Series, NDArray[np.int32]]:
@@ -76,6 +75,7 @@ def _by_sheet(table: pl.DataFrame) -> tuple[list[str], NDArray[np.int32]]:
     held: list[NDArray[np.int64]] = []
     index = np.zeros(len(table), np.int32)
     sheets = table.with_row_index().partition_by(SHEET, as_dict=True)
+    names = _sheet_names([*sheets])
     for (file, sheet), rows in sheets.items():
         pairs = rows["_pair"].to_numpy()
         fits = [i for i, seen in enumerate(held) if np.isin(pairs, seen).mean() <= MOST_RETESTS]
@@ -84,11 +84,23 @@ def _by_sheet(table: pl.DataFrame) -> tuple[list[str], NDArray[np.int32]]:
         if fits:
             held[fits[0]] = np.concatenate([held[fits[0]], pairs])
         else:
-            label = str(sheet if sheet and len(sheets) > 1 else PurePath(str(file or 1)).stem)
+            label = names[file, sheet]
             labels.append(f"{label} ({len(labels) + 1})" if label in labels else label)
             held.append(pairs)
         index[rows["index"].to_numpy()] = fits[0] if fits else len(held) - 1
-    return labels, index
+    told = in_turn(labels) or labels
+    return told, np.array([told.index(label) for label in labels], np.int32)[index]
+
+
+def _sheet_names(sheets: list[tuple[Any, ...]]) -> dict[tuple[Any, ...], str]:
+    """By its file, its own name or both: whichever tell it from the others."""
+    n_sheets = Counter(file for file, _ in sheets)
+    names = {}
+    for file, sheet in sheets:
+        stem = PurePosixPath(file or "1").with_suffix("").as_posix()
+        whole = f"{stem} {sheet}" if n_sheets[file] > 1 else stem
+        names[file, sheet] = sheet if len(n_sheets) == 1 < len(sheets) else whole
+    return names
 
 
 def _by_date(table: pl.DataFrame) -> tuple[NDArray[np.int64], NDArray[np.int32]]:

@@ -5,14 +5,11 @@ is an attribute, of type Float64 or String. drillwise's own bookkeeping starts w
 """
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 import polars as pl
 
 from drillwise.language import Language
-
-if TYPE_CHECKING:
-    from drillwise.records.questions import Question
+from drillwise.records.questions import Question
 
 MEASURED = "measured"
 STATUSES = (MEASURED, "absent", "exempt", "unfinished", "pending")
@@ -126,7 +123,7 @@ class Records:
     language: Language = "en"
     trusted: frozenset[str] = frozenset()
     """Columns that the user has declared attributes, whatever their names suggest."""
-    questions: tuple["Question", ...] = ()
+    questions: tuple[Question, ...] = ()
     """Those that forecasting can do without, but grading and planning cannot."""
     profiles: pl.DataFrame = field(default_factory=PROFILES.to_frame)
     listings: pl.DataFrame = field(default_factory=LISTINGS.to_frame)

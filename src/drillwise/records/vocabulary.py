@@ -87,7 +87,7 @@ def label_key(label: str) -> str:
 @lru_cache(2**16)
 def says(name: str, text: str) -> re.Match[str] | None:
     """Search a text for one of the patterns of `cells.toml`."""
-    return pattern("cells", name).search(folded(text))
+    return pattern("cells", name).search(folded(text).replace("_", " "))
 
 
 def has_chinese(text: str) -> bool:

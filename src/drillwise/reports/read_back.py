@@ -16,10 +16,14 @@ KINDS = {
     "trainees": later("roster"),
     "subjects": later("subjects"),
     "training": later("training hours"),
+    "profiles": later("medical profiles"),
+    "points": later("recorded points"),
+    "unfilled": later("a list that is not filled in"),
+    None: later("not recognised"),
 }
 ROLES = {
     "trainee": later("id"),
-    "name": later("name"),
+    "name": later("person's name"),
     "national_id": later("national id (hidden)"),
     "private": later("private (not used)"),
     "sex": later("sex"),
@@ -50,6 +54,14 @@ ROLES = {
     "derived": later("total or rank (not used)"),
     "hours": later("weekly hours"),
     "ignore": later("not used"),
+    "roster_status": later("status on the roster"),
+    "joined": later("date of joining"),
+    "left": later("date of leaving"),
+    "mos": later("military job code"),
+    "test_type": later("record or diagnostic"),
+    "instead": later("event taken instead"),
+    "from": later("first day of a profile"),
+    "until": later("last day of a profile"),
     "type": later("kind of subject"),
     "better": later("which way is better"),
     "pass_mark": later("pass mark"),
@@ -64,6 +76,8 @@ FORMATS = {
     "minutes.seconds": later("3.45 is 3:45"),
     "decimal-minutes": later("3.5 is 3:30"),
     "mmss": later("345 is 3:45"),
+    "tenths": later("75 is 7.5 s"),
+    "hundredths": later("750 is 7.5 s"),
     "days": later("fractions of a day"),
     "m:ss": later("minutes and seconds"),
     "grade words": later("grade words"),
@@ -82,8 +96,14 @@ def role_label(column: ColumnReading) -> str:
     return f"{role}: {column.subject}" if column.subject else role
 
 
+def reason_label(column: ColumnReading) -> str:
+    certainty = later("known: {reason}") if column.is_known else later("guessed: {reason}")
+    return _(certainty, reason=_(column.reason))
+
+
 def format_label(column: ColumnReading) -> str:
-    return _(FORMATS[column.format]) if column.format in FORMATS else column.format or ""
+    way = _(FORMATS[column.format]) if column.format in FORMATS else column.format
+    return ", ".join(filter(None, (way, column.unit)))
 
 
 def translated_problems(problems: pl.DataFrame) -> pl.DataFrame:
@@ -112,8 +132,16 @@ def write_read_back(records: Records, tables: list[TableReading], folder: Path) 
     write_csv(translated_problems(records.problems), folder / "problems.csv")
     if len(records.training):
         write_csv(records.training, folder / "training.csv")
+    if len(records.profiles):
+        write_csv(_public(records.profiles, "trainee", "subject"), folder / "profiles.csv")
     columns = [
-        {"file": t.file, "sheet": t.sheet, "table": t.kind, **asdict(column)}
+        {
+            "file": t.file,
+            "sheet": t.sheet,
+            "table": t.kind,
+            **asdict(column),
+            "reason": _(column.reason),
+        }
         for t in tables
         for column in t.columns
     ]

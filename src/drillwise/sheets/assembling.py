@@ -1,4 +1,4 @@
-"""Tables with roles, joined into one set of records."""
+"""Tables with roles, set against each other and joined into one set of records."""
 
 from dataclasses import replace
 from functools import partial
@@ -8,103 +8,176 @@ import polars as pl
 from drillwise.language import Language, later
 from drillwise.records import Records, build_records
 from drillwise.records.problems import Fault
-from drillwise.records.vocabulary import word_key
-from drillwise.sheets import rosters
-from drillwise.sheets.days import order_in_titles
-from drillwise.sheets.extracting import (
+from drillwise.records.roster import with_latest
+from drillwise.records.vocabulary import label_key, word_key
+from drillwise.sheets.agreement import copies, history, magnitudes, slips
+from drillwise.sheets.decision.confirming import confirmation
+from drillwise.sheets.evidence.headers import read_header
+from drillwise.sheets.extraction import profiles, rosters
+from drillwise.sheets.extraction.days import order_in_titles
+from drillwise.sheets.extraction.fields import FieldReader
+from drillwise.sheets.extraction.identities import identify
+from drillwise.sheets.extraction.results import (
     UNREADABLE_RESULT,
     General,
     general_fields,
     results_of,
     training_of,
 )
-from drillwise.sheets.fields import Fields
-from drillwise.sheets.headers import read_header
-from drillwise.sheets.ids import matched_ids
+from drillwise.sheets.extraction.subjects import Subjects
 from drillwise.sheets.notes import Notes, once_each
-from drillwise.sheets.subject_lists import listed_in
-from drillwise.sheets.subjects import Subjects
 from drillwise.sheets.tables import Table
+from drillwise.values.numbers import plain_number
 
-COPY = Fault(
-    later("A table repeats one in another file."),
-    later("It counts once. Delete the copy if you wish."),
+PROTOCOL = Fault(
+    later("A subject is tested in another way than in an earlier table."),
+    later("It is read as a subject of its own, which needs its own pass mark."),
 )
+Read = list[tuple[FieldReader, General]]
 
 
 def assemble(
-    tables: list[Table], notes: Notes, language: Language
+    tables: list[Table], subjects: Subjects, language: Language
 ) -> tuple[Records, dict[str, str]]:
     """The records, and by role the formats that were decided."""
-    subjects = Subjects(notes)
-    for table in tables:
-        if table.kind == "subjects":
-            subjects.add_listed(listed_in(Fields(table, notes)))
-    read = _general([table for table in tables if table.kind != "subjects"], notes)
-    roster = rosters.roster_of([rosters.mentions(f.table, general) for f, general in read], notes)
-    of_results = [(fields, general) for fields, general in read if fields.table.kind == "results"]
-    results = _results(of_results, subjects, roster, notes)
-    logs = [training_of(f, g["trainee"], subjects) for f, g in read if f.table.kind == "training"]
-    training = (
-        pl.concat(logs).unique(["trainee", "subject", "date"], keep="last", maintain_order=True)
-        if logs
-        else None
+    notes = subjects.notes
+    ids, guessed = identify(tables, notes)
+    read = _general(tables, ids, notes)
+
+    def of_kind(kind: str) -> Read:
+        return [(fields, general) for fields, general in read if fields.table.kind == kind]
+
+    said = rosters.all_mentions([rosters.mentions(f.table, general) for f, general in read])
+    roster = rosters.roster_of(said, notes)
+    limits = [found for f, g in of_kind("results") for found in profiles.alternate_events(f, g)]
+    results = _with_points(
+        _results(of_kind("results"), subjects, roster), of_kind("points"), subjects
     )
-    if not all(fields.table.is_tidy for fields, _ in of_results):
+    limits += [profiles.listed_profiles(f, g["trainee"], subjects) for f, g in of_kind("profiles")]
+    logs = [training_of(f, g["trainee"], subjects) for f, g in of_kind("training")]
+    is_tidy = all(fields.table.is_tidy for fields, _ in of_kind("results"))
+    if not is_tidy:
         results, roster = rosters.with_steady_values(_without_other_rows(results, subjects), roster)
-    listed = subjects.table()
+    asked = (confirmation(table, table in guessed) for table in tables)
+    notes.questions[:0] = filter(None, asked)
+
+    results = slips.without_future(copies.without_copies(results, notes), notes)
+    results = slips.without_codes(results, subjects, roster, notes)
+    sample = magnitudes.sample_of(results)
+    medians = dict(sample.group_by("subject").agg(pl.col("score").median()).rows())
+    marks = {s.name: plain_number(s.listed.get("pass_mark") or "") or 0 for s in subjects.all}
+    results = magnitudes.in_one_size(results, sample, marks, notes).drop("_table")
+    listed = subjects.table(medians)
     results = _on_scales(results, listed, notes)
-    listed = _directions_from_points(listed, results)
-    notes.note_unused_settings()
+    n_noted = len(notes.problems)
     records = build_records(
-        results, roster, listed, training, problems=notes.problems, language=language
+        results,
+        roster,
+        _directions_from_points(listed, results),
+        _joined(logs, "trainee", "subject", "date"),
+        profiles=_joined(limits),
+        listings=rosters.listings_of(said),
+        problems=notes.problems,
+        language=language,
     )
+    records = with_latest(records)
+    if not is_tidy:
+        records = history.in_order(records, notes)
+    if len(of_kind("results")) > 1 and not is_tidy:
+        history.ask_about_names(records, medians, notes)
+    notes.note_unused_settings()
     trusted = {c.label for table in tables for c in table.columns if c.chosen.role == "attribute"}
     records = replace(
-        records, trusted=frozenset(trusted), questions=tuple(once_each(notes.deferred))
+        records,
+        problems=_as_typed(pl.concat([records.problems, *notes.problems[n_noted:]]), tables),
+        trusted=frozenset(trusted),
+        questions=tuple(once_each(notes.deferred)),
     )
     return records, {role: way for fields, _ in read for role, way in fields.formats.items()}
 
 
-def _general(tables: list[Table], notes: Notes) -> list[tuple[Fields, General]]:
+def _joined(frames: list[pl.DataFrame], *key: str) -> pl.DataFrame | None:
+    if not frames:
+        return None
+    return pl.concat(frames, how="diagonal_relaxed").unique(
+        key or None, keep="last", maintain_order=True
+    )
+
+
+def _general(tables: list[Table], ids: list[pl.Series], notes: Notes) -> Read:
     # The sheets of one workbook were typed alike, but another file may come from anywhere.
     formats: dict[str, dict[str, str]] = {table.block.file: {} for table in tables}
     for table in tables:
         if order := order_in_titles(table):
             formats[table.block.file]["date"] = order
     read = []
-    for table, ids in zip(tables, matched_ids(tables, notes), strict=True):
-        fields = Fields(table, notes, formats[table.block.file])
-        general = general_fields(fields) if table.kind != "training" else {}
-        read.append((fields, {"trainee": table.require_key().cells.spread(ids), **general}))
+    for table, trainees in zip(tables, ids, strict=True):
+        fields = FieldReader(table, notes, formats[table.block.file])
+        general = general_fields(fields) if table.kind in ("results", "trainees") else {}
+        if "date" in general and (column := table.one("date")) and not table.is_tidy:
+            general["date"], is_slip = slips.with_meant_years(general["date"])
+            fields.note(slips.WRONG_YEAR, column, is_slip.arg_true().to_numpy())
+        read.append((fields, {"trainee": trainees, **general}))
     return read
 
 
-def _results(
-    read: list[tuple[Fields, General]], subjects: Subjects, roster: pl.DataFrame, notes: Notes
-) -> pl.DataFrame:
-    has_several_files = len({fields.table.block.file for fields, _ in read}) > 1
-    frames: list[pl.DataFrame] = []
-    seen: dict[tuple[int, int], str] = {}
-    for fields, general in read:
-        block = fields.table.block
-        sexes = partial(rosters.sexes_of, general["trainee"], roster)
-        found = list(results_of(fields, general, subjects, sexes))
-        first = (
-            seen.setdefault(_fingerprint(found), block.file) if has_several_files else block.file
+def _results(read: Read, subjects: Subjects, roster: pl.DataFrame) -> pl.DataFrame:
+    for fields, _ in read:
+        for column in filter(
+            lambda c: c.subject and c.header.protocol, fields.table.having("score")
+        ):
+            known = subjects.protocols.setdefault(label_key(column.subject or ""), [])
+            if (protocol := label_key(column.header.protocol)) not in known:
+                known.append(protocol)
+                place = fields.table.block.sources(column.index, slice(len(known) > 1))
+                subjects.notes.problems.append(PROTOCOL.in_rows(place, pl.lit(column.label)))
+    frames = [
+        frame.with_columns(_table=pl.lit(number, pl.UInt32))
+        for number, (fields, general) in enumerate(read)
+        for frame in results_of(
+            fields, general, subjects, partial(rosters.sexes_of, general["trainee"], roster)
         )
-        if first == block.file:
-            frames += found
-        else:
-            notes.problems.append(COPY.at(block.file, block.sheet, value=first))
-    return pl.concat(frames, how="diagonal_relaxed", rechunk=len(frames) > 1)
+    ]
+    results = pl.concat(frames, how="diagonal_relaxed", rechunk=len(frames) > 1)
+    return results if "status" in results else results.with_columns(status=pl.lit(None, pl.String))
 
 
-def _fingerprint(frames: list[pl.DataFrame]) -> tuple[int, int]:
-    """The same for the same results, in whatever order and kind of file."""
-    parts = ("trainee", "subject", "score", "date", "round", "status", "_word")
-    hashes = [frame.select(name for name in parts if name in frame).hash_rows() for frame in frames]
-    return sum(map(len, hashes)), sum(int(each.to_numpy().sum()) for each in hashes) % 2**64
+def _with_points(results: pl.DataFrame, read: Read, subjects: Subjects) -> pl.DataFrame:
+    """What a sheet of points gives, beside the results in its workbook."""
+    given = [
+        pl.DataFrame(
+            {"trainee": general["trainee"], "_given": c.cells.numbers[c.cells.codes]}
+        ).with_columns(subject=pl.lit(subject.name), _file=pl.lit(fields.table.block.file))
+        for fields, general in read
+        for c in fields.table.having("score")
+        if (subject := subjects.find(c.subject or ""))
+    ]
+    key = ["trainee", "subject", "_file"]
+    if (points := _joined(given, *key)) is None:
+        return results
+    results = results.join(points, on=key, how="left", maintain_order="left")
+    return results.with_columns(
+        _recorded_points=pl.coalesce(pl.col("^_(recorded_points|given)$"))
+    ).drop("_given")
+
+
+def _as_typed(problems: pl.DataFrame, tables: list[Table]) -> pl.DataFrame:
+    """A problem with a time quotes its cell, and not the seconds that it was read as."""
+    troubled = {*problems["file", "sheet"].unique().rows()}
+    cells = [
+        table.block.sources(column.index).with_columns(text=column.cells.by_row())
+        for table in tables
+        if (table.block.file, table.block.sheet) in troubled
+        for column in table.having("score")
+        if column.format not in (None, "number")
+    ]
+    if not cells:
+        return problems
+    place = ["file", "sheet", "cell"]
+    texts = pl.concat(cells).rename({f"_{name}": name for name in place})
+    problems = problems.join(texts, on=place, how="left", nulls_equal=True, maintain_order="left")
+    quoted = pl.col("value").str.extract(r"^(.*: )-?[0-9.]+$") + pl.col("text")
+    return problems.with_columns(value=pl.coalesce(quoted, "value")).drop("text")
 
 
 def _on_scales(results: pl.DataFrame, subjects: pl.DataFrame, notes: Notes) -> pl.DataFrame:

@@ -1,12 +1,16 @@
 """What the user has said about their files, and what reading them has found to say back."""
 
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TypeVar
 
 import polars as pl
 
+from drillwise.errors import InputError
 from drillwise.language import later
+from drillwise.national_ids import hide
 from drillwise.records.problems import Fault
 from drillwise.records.questions import Question
 from drillwise.records.vocabulary import label_key
@@ -14,7 +18,9 @@ from drillwise.settings import SETTINGS_FILE
 from drillwise.settings.reading import (
     ColumnSettings,
     FileSettings,
+    LayoutSettings,
     ReadingSettings,
+    Role,
     SubjectSettings,
 )
 from drillwise.settings.section import Section
@@ -25,6 +31,7 @@ UNUSED_SETTING = Fault(
     later("A setting names a file, column or subject that was not found."),
     later("It had no effect. Correct its spelling, or delete it."),
 )
+_NO_ANSWERS = LayoutSettings()
 
 
 @dataclass
@@ -34,6 +41,9 @@ class Notes:
     questions: list[Question] = field(default_factory=list)
     deferred: list[Question] = field(default_factory=list)
     """Questions whose answers only some jobs need."""
+    unusable: dict[str, InputError] = field(default_factory=dict)
+    left_out: list[tuple[str, str | None]] = field(default_factory=list)
+    """The files and sheets that the settings say to ignore."""
     used: set[int] = field(default_factory=set)
 
     def about_file(self, file: str, sheet: str | None = None) -> FileSettings:
@@ -50,20 +60,31 @@ class Notes:
     def about_subject(self, *names: str) -> SubjectSettings:
         return _merged(SubjectSettings, self._named(self.settings.subjects, *names))
 
+    def about_layout(self, layout: str, table: str) -> tuple[LayoutSettings, Mapping[str, Role]]:
+        """The answers about a layout, and the roles that one table has of its own."""
+        answers, own = (self.settings.layouts.get(name, _NO_ANSWERS) for name in (layout, table))
+        return answers, own.roles or {}
+
     def note_unused_settings(self) -> None:
         files = self.settings.files
         sections = [files, self.settings.columns, self.settings.subjects]
         for section in (*sections, *(chosen.columns for chosen in files.values())):
             self.problems += [
-                UNUSED_SETTING.at(SETTINGS_FILE, value=name)
+                UNUSED_SETTING.at(SETTINGS_FILE, value=hide(name))
                 for name, chosen in section.items()  # type: ignore[attr-defined]
                 if id(chosen) not in self.used
             ]
 
     def _files(self, file: str, sheet: str | None) -> list[FileSettings]:
-        return self._named(self.settings.files, file) + (
-            self._named(self.settings.files, f"{file}/{sheet}") if sheet else []
-        )
+        """By the very name, but for its case: "Q 1.xlsx" is not "Q_1.xlsx"."""
+        names = [file, f"{file}/{sheet}"] if sheet else [file]
+        found = [self._by_file[n] for n in map(_file_key, names) if n in self._by_file]
+        self.used.update(map(id, found))
+        return found
+
+    @cached_property
+    def _by_file(self) -> dict[str, FileSettings]:
+        return {_file_key(name): chosen for name, chosen in self.settings.files.items()}
 
     def _named(self, section: Mapping[str, Chosen], *names: str) -> list[Chosen]:
         wanted = {label_key(name) for name in names} if section else set()
@@ -73,15 +94,19 @@ class Notes:
 
 
 def once_each(questions: Iterable[Question]) -> list[Question]:
-    """A question that several files raise about one header is asked once, for all of them."""
-    asked: dict[tuple[str, str | None], Question] = {}
+    """A question that several tables raise is asked once, since one answer serves them all."""
+    asked: dict[tuple[str, ...], Question] = {}
     for question in questions:
-        about = (question.english, question.column or question.place)
-        first = asked.setdefault(about, question)
-        if first.options[0].key != question.options[0].key and "columns" in first.options[0].key:
-            options = (replace(option, key=option.key[-3:]) for option in first.options)
-            asked[about] = replace(first, options=tuple(options))
+        first = asked.setdefault(key := question.options[0].key, question)
+        if question.layout:
+            roles = question.options[0].value | first.options[0].value
+            proposal = replace(first.options[0], value=roles)
+            asked[key] = replace(first, options=(proposal, *first.options[1:]))
     return list(asked.values())
+
+
+def _file_key(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold().replace("\\", "/")
 
 
 def _merged(section: type[Chosen], found: list[Chosen]) -> Chosen:

@@ -7,25 +7,29 @@ from typing import Any
 import polars as pl
 
 from drillwise.errors import InputError
+from drillwise.national_ids import hide
 from drillwise.records import OpenQuestions, Records
 from drillwise.records.tables import RESULTS, conform
 from drillwise.settings.reading import ReadingSettings
-from drillwise.sheets.blocks import find_blocks
-from drillwise.sheets.extracting import general_fields
-from drillwise.sheets.fields import Fields
-from drillwise.sheets.ids import ids_of, same_spelling
-from drillwise.sheets.kinds import read_table
+from drillwise.sheets.decision.deciding import decide
+from drillwise.sheets.extraction.fields import FieldReader
+from drillwise.sheets.extraction.identities import ids_of, same_spelling
+from drillwise.sheets.extraction.results import general_fields
+from drillwise.sheets.extraction.subjects import Subject, Subjects
+from drillwise.sheets.grids.blocks import find_blocks
 from drillwise.sheets.notes import Notes
-from drillwise.sheets.privacy import hide
 from drillwise.sheets.reading import grids_of
-from drillwise.sheets.subjects import Subject, Subjects
 from drillwise.sheets.tables import Column, Table
 
 OUTCOME = ("score", "status", "grade", "comment")
 
 
 def read_queries(
-    source: Path | Any, records: Records, settings: ReadingSettings, formats: Mapping[str, str]
+    source: Path | Any,
+    records: Records,
+    settings: ReadingSettings,
+    formats: Mapping[str, str],
+    yes: bool,
 ) -> pl.DataFrame:
     """`formats` are those of the records, for what a few queries cannot decide alone."""
     name = hide(source.name) if isinstance(source, Path) else "queries"
@@ -37,7 +41,7 @@ def read_queries(
         )
     )
     tables = [
-        read_table(block, notes, "queries")
+        decide(block, notes, "queries")
         for grid, _ in grids_of(name, source, notes)
         for block in find_blocks(grid, has_headings=False)
     ]
@@ -47,13 +51,15 @@ def read_queries(
     subjects = Subjects(notes)
     for subject, code in records.subjects.select("subject", "_code").iter_rows():
         subjects.add(Subject(subject, code))
-    queries = [_queries(Fields(table, notes, dict(formats)), records, subjects) for table in tables]
-    if notes.questions:
+    queries = [
+        _queries(FieldReader(table, notes, dict(formats)), records, subjects) for table in tables
+    ]
+    if notes.questions and not yes:
         raise OpenQuestions(notes.questions)
     return conform(pl.concat(queries, how="diagonal_relaxed"), RESULTS).drop(OUTCOME)
 
 
-def _queries(fields: Fields, records: Records, subjects: Subjects) -> pl.DataFrame:
+def _queries(fields: FieldReader, records: Records, subjects: Subjects) -> pl.DataFrame:
     table = fields.table
     key, naming = table.key, table.naming
     assert key is not None and naming is not None

@@ -1,56 +1,48 @@
-"""A block of a sheet whose columns have roles."""
+"""A block of a sheet whose columns have their roles."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
-from drillwise.errors import InputError
 from drillwise.records.questions import Option, Question
 from drillwise.records.vocabulary import label_key
-from drillwise.settings.reading import ColumnSettings
-from drillwise.sheets.blocks import Block
-from drillwise.sheets.cells import Cells
-from drillwise.sheets.contents import content_of
-from drillwise.sheets.events import event_named
-from drillwise.sheets.headers import Header
+from drillwise.settings.reading import ColumnSettings, LayoutSettings, Role
+from drillwise.sheets.evidence.headers import Header
+from drillwise.sheets.evidence.rules import Verdict
+from drillwise.sheets.grids.blocks import Block
+from drillwise.values.cells import Cells
 
 IN_QUESTION = "in question"
 """The format of a column about which a question is open."""
+PERSONAL = (
+    *("name", "sex", "birth_date", "birth_year", "enrolment_year", "unit", "category"),
+    *("roster_status", "joined", "left", "mos"),
+)
+ON_THE_DAY = ("age", "study_year", "height_cm", "weight_kg")
+OF_A_RESULT = ("date", "round", "status", "test_type", "place", "examiner", "grade", "comment")
 
 
 @dataclass(eq=False)
 class Column:
     index: int
     letter: str
+    tag: str
     header: Header
     cells: Cells
     chosen: ColumnSettings
-    role: str | None = None
+    verdict: Verdict
     subject: str | None = None
     """The subject that it holds the results of, or is about."""
-    is_fixed: bool = False
-    """The user or a tidy header gave the role, so nothing may change it."""
     named_by: int | None = None
     """The index of the column that names its subjects, where a table has several such pairs."""
-    may_be_results: bool = False
-    """It was not taken for a subject, though its cells would allow that."""
     format: str | None = None
+    """This and the rest are found as its cells are read."""
+    unit: str | None = None
     n_unreadable: int = 0
     n_read: int | None = None
 
-    @cached_property
-    def content(self) -> str | None:
-        return content_of(self.cells)
-
     @property
-    def is_outcome(self) -> bool:
-        """Its cells could be results."""
-        return self.content in ("measures", "statuses", "grades")
-
-    @property
-    def is_event(self) -> bool:
-        """Its header names a well-known event."""
-        return event_named(self.header.name).is_known
+    def role(self) -> Role:
+        return self.verdict.role
 
     @property
     def label(self) -> str:
@@ -61,34 +53,36 @@ class Column:
 class Table:
     block: Block
     columns: list[Column]
-    kind: str | None = None
-    """results, trainees, subjects or training; None if it is none of them."""
+    kind: str | None
+    """results, trainees, subjects, training, profiles or points; None if it is none of them."""
+    layout: str
+    """The same for all tables with these headers."""
+    answers: LayoutSettings
+    roles_key: tuple[str, ...]
+    """Its layout's roles in the settings, or its own where its cells contradict those."""
     is_tidy: bool = False
 
-    def having(self, *roles: str | None) -> list[Column]:
+    def having(self, *roles: Role) -> list[Column]:
         return [column for column in self.columns if column.role in roles]
 
     def general(self, role: str) -> list[Column]:
         """The columns with this role that are about no subject or retest in particular."""
-        return [c for c in self.having(role) if c.subject is None and not c.header.is_retest]
+        found = (column for column in self.columns if column.role == role)
+        return [c for c in found if c.subject is None and not c.header.is_retest]
 
-    def one(self, *roles: str) -> Column | None:
+    def one(self, *roles: Role) -> Column | None:
         """The general column that has the first of these roles."""
         return next((column for role in roles for column in self.general(role)), None)
 
     def companion(self, column: Column, role: str) -> Column | None:
         """The nearest column with this role that is about the same results."""
         own = column.header
-        subjects = {
-            label_key(name)
-            for name in (column.subject or "", own.name)
-            if name or not column.subject
-        }
-        subjects |= {""} if own.is_retest else set()
+        subjects = {label_key(column.subject or ""), *([""] if own.is_retest else [])}
         found = [
             other
-            for other in self.having(role)
-            if label_key(other.subject or "") in subjects
+            for other in self.columns
+            if other.role == role
+            and label_key(other.subject or "") in subjects
             and other.header.is_retest == own.is_retest
             and (other.header.date, other.header.round) in ((None, None), (own.date, own.round))
         ]
@@ -101,12 +95,8 @@ class Table:
 
     @property
     def key(self) -> Column | None:
+        """None where each row is taken for another person."""
         return self.one("trainee", "national_id", "name")
-
-    def require_key(self) -> Column:
-        if self.key is None:
-            raise InputError("{file} has no column of ids. Name one “trainee”.", file=self.name)
-        return self.key
 
     @property
     def naming(self) -> Column | None:
@@ -115,11 +105,10 @@ class Table:
 
     @property
     def name(self) -> str:
-        """As drillwise.toml names it."""
-        return "/".join(filter(None, (self.block.file, self.block.sheet)))
+        return self.block.name
 
-    def setting(self, column: Column, name: str) -> tuple[str, ...]:
-        return ("files", self.block.file, "columns", column.label, name)
+    def answer_key(self, *names: str) -> tuple[str, ...]:
+        return ("layouts", self.layout, *names)
 
     def question(
         self, english: str, column: Column, options: list[Option], samples: Sequence[str] = ()
@@ -127,13 +116,4 @@ class Table:
         shown = tuple(dict.fromkeys(samples or column.cells.sample))[:4]
         return Question(
             english, tuple(options), self.block.file, self.block.sheet, column.label, shown
-        )
-
-    def span(self) -> str:
-        """Such as A2:F40."""
-        block = self.block
-        return (
-            f"{block.address(0, 0)}:{block.address(-1, -1)}"
-            if len(block.rows) and block.places
-            else ""
         )

@@ -9,8 +9,9 @@ from drillwise.errors import InputError
 from drillwise.records.features import ON_THE_DAY
 from drillwise.records.vocabulary import folded, key, label_key, meaning
 from drillwise.standards.standard import Condition
+from drillwise.values.numbers import plain_number
+from drillwise.values.typed import typed_date
 
-_NUMBER = r"[-+]?(?:\d+(?:[.,]\d+)*|\.\d+)"
 _CLOCK = r"(?:(\d+):)?(\d+)(?::|'|′|分)([0-5]\d(?:[.,]\d+)?)(?:\"|''|′′|秒)?"
 _RANGES = (
     "(?P<low>.+?)(?:~|-|–|—|to|至|到)(?P<high>.+)",
@@ -31,12 +32,7 @@ def alternatives(text: str) -> list[str]:
 
 @_remembered
 def number(text: str) -> float | None:
-    text = _tight(text)
-    if not re.fullmatch(_NUMBER, text):
-        return None
-    grouped = re.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?", text)
-    text = text.replace(",", "" if grouped else ".")
-    return float(text) if text.count(".") < 2 and len(text) < 30 else None
+    return plain_number(text)
 
 
 def amount(text: str) -> float:
@@ -83,13 +79,8 @@ def decimals(text: str | None) -> int:
 
 
 def day(text: str) -> int:
-    """Days from 1970. Only year-first dates are taken, since 01/02/2026 has two readings."""
-    match = re.fullmatch(r"(\d{4})\D(\d\d?)\D(\d\d?)日?(?:t?0?0:00(?::00)?)?", _tight(text))
-    try:
-        date = datetime.date(*map(int, match.groups() if match else (0, 0, 0)))
-    except ValueError:
-        raise InputError("“{text}” should be a date such as 2026-09-01.", text=text) from None
-    return (date - datetime.date(1970, 1, 1)).days
+    """Days from 1970."""
+    return (typed_date(text) - datetime.date(1970, 1, 1)).days
 
 
 def condition(attribute: str, text: str) -> Condition:

@@ -1,0 +1,139 @@
+"""All of a folder's blocks as tables, where one helps to tell what another is."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from drillwise.errors import EmptyFile, InputError
+from drillwise.language import later
+from drillwise.records.problems import Fault
+from drillwise.records.vocabulary import label_key, role_of, says
+from drillwise.sheets.decision import tidy
+from drillwise.sheets.decision.deciding import decide
+from drillwise.sheets.decision.rows import keep_people
+from drillwise.sheets.evidence.rules import ALONE
+from drillwise.sheets.extraction.fields import FieldReader
+from drillwise.sheets.extraction.subject_lists import listed_in
+from drillwise.sheets.extraction.subjects import Subjects
+from drillwise.sheets.grids.blocks import LONGEST_EXAMPLE, Block
+from drillwise.sheets.notes import Notes
+from drillwise.sheets.tables import Table
+from drillwise.values.contents import content_of
+from drillwise.values.events import event_named
+
+OWN_SHEET = "drillwise"
+"""Marks a workbook that drillwise wrote, of which only the filled-in plan is read back."""
+NO_HEADER = Fault(
+    later("A cell is in a column that has no header."),
+    later("It was not read. Give the column a header, or check that the row is not shifted."),
+)
+
+
+def decide_all(
+    blocks: list[tuple[Block, str | None]], subjects: Subjects, listed: set[str], own: set[str]
+) -> list[Table]:
+    """Lists of subjects go into `subjects`. `own` names the workbooks that drillwise wrote."""
+    notes, headed = subjects.notes, [block for block, _ in blocks if not block.is_headless]
+    names = ({tidy.tidy_name(parts[-1]) for parts in block.headers if parts} for block in headed)
+    beside_tidy = any(tidy.HEADERS["results"][0] <= own_names for own_names in names)
+    blocks = [(_with_headers(block, headed), kind) for block, kind in blocks]
+    tables = [decide(block, notes, kind, listed, beside_tidy) for block, kind in blocks]
+    codes = [{*t.naming.cells.sample} for t in tables if t.kind == "results" and t.naming]
+    tables = [_as_list_of(codes, table, notes) for table in tables]
+    for table in tables:
+        if table.kind == "subjects" and table.block.file not in own:
+            subjects.add_listed(listed_in(FieldReader(table, notes)))
+    listed = listed | {label_key(name) for subject in subjects.all for name in subject.names}
+    for i, (table, (_, kind)) in enumerate(zip(tables, blocks, strict=True)):
+        tables[i] = kept = (
+            _with_own_rows(table, notes)
+            if (_is_data(table, False) and table.block.file not in own) or table.kind == "training"
+            else table
+        )
+        is_guessed = any(not column.verdict.is_known for column in kept.columns)
+        is_listed = any(label_key(column.header.name) in listed for column in kept.columns)
+        # Rows that are nobody's can mislead about a column, and a listed subject needs no guess.
+        if (
+            is_guessed
+            and kept.kind
+            and (is_listed or 0 < len(kept.block.rows) < len(table.block.rows))
+        ):
+            tables[i] = decide(kept.block, notes, kind, listed, beside_tidy)
+    with_rows = {
+        t.block.file
+        for t in tables
+        if len(t.block.rows) + t.block.n_skipped
+        or t.kind not in (None, "results")
+        or t.block.file.endswith(".txt")
+    }
+    for file in dict.fromkeys(t.block.file for t in tables if t.block.file not in with_rows):
+        notes.unusable[file] = EmptyFile(later("{file} has headers only."), file=file)
+    has_people = any(t.kind == "results" and t.key and not _has_totals_only(t) for t in tables)
+    return [
+        table
+        if (kind or _is_data(table, has_people))
+        and (table.kind == "training" or table.block.file not in own)
+        else replace(table, kind=None)
+        for table, (_, kind) in zip(tables, blocks, strict=True)
+    ]
+
+
+def _with_headers(block: Block, headed: list[Block]) -> Block:
+    """A sheet without headers takes those of one whose columns hold the same kinds of thing."""
+    for other in headed if block.is_headless else ():
+        own = dict(zip(block.places, map(content_of, block.columns), strict=True))
+        theirs = dict(zip(other.places, map(content_of, other.columns), strict=True))
+        if own.keys() <= theirs.keys() and all(theirs[p] in (own[p], None) for p in own):
+            headers = tuple(other.headers[other.places.index(place)] for place in own)
+            return replace(block, headers=headers)
+    return block
+
+
+def _as_list_of(codes: list[set[str]], table: Table, notes: Notes) -> Table:
+    """Whatever its headers, a table that has a row for each code in the results lists subjects."""
+    if table.kind in (None, "trainees") and not (table.is_tidy or table.naming):
+        for column in table.columns[:2]:
+            texts = {*column.cells.texts.head(5000).drop_nulls()}
+            is_key = len(texts) == len(column.cells) and content_of(column.cells) != "measures"
+            if is_key and any(used and used <= texts for used in codes):
+                return decide(table.block, notes, "subjects", code=column.index)
+    return table
+
+
+def _has_totals_only(table: Table) -> bool:
+    return any(c.verdict.reason == ALONE and c.header.role != "points" for c in table.columns)
+
+
+def _is_data(table: Table, has_people: bool) -> bool:
+    """Not an example, a guide to another table's columns, or a summary beside people's results."""
+    block, key = table.block, table.key
+    if len(block.rows) <= LONGEST_EXAMPLE and says("example", block.sheet or ""):
+        return False
+    if table.kind == "training":
+        return bool(table.one("date") or any(caption.dates for caption in block.captions))
+    if table.is_tidy or table.kind == "subjects":
+        return True
+    if has_people and _has_totals_only(table):
+        return False
+    if key is None:
+        return not has_people or bool(table.one("sex") and table.one("age", "birth_date"))
+    is_header = key.cells.share(lambda text: role_of(text) or event_named(text).is_known) > 0.6
+    return not is_header or key.cells.mostly(r".*\d.*")
+
+
+def _with_own_rows(table: Table, notes: Notes) -> Table:
+    block = table.block
+    if table.kind in (None, "subjects") or not table.columns:
+        return table
+    try:
+        table = keep_people(table, notes)
+    except InputError as error:
+        notes.unusable[block.file] = error
+        return replace(table, kind=None)
+    for column in table.having("ignore"):
+        # A first column without a header is the row numbers of some program.
+        if column.index and not (column.header.text or column.chosen.role or block.is_headless):
+            place = table.block.sources(column.index, np.flatnonzero(column.cells.filled)[:20])
+            notes.problems.append(NO_HEADER.in_rows(place, pl.lit(None)))
+    return table

@@ -1,0 +1,1 @@
+"""Tables with roles as the rows of the tidy tables."""

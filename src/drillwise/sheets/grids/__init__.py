@@ -1,0 +1,1 @@
+"""Files as cells, and the blocks of cells that are tables."""

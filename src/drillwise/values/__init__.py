@@ -1,0 +1,1 @@
+"""Texts as values: one layer for results, pass marks, bounds, standards and web forms."""
