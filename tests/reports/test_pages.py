@@ -17,7 +17,9 @@ def section(name, briefing, **own):
 
 def test_pages_suit_a_strict_content_security_policy():
     for template in pages.TEMPLATES.rglob("*.html"):
-        assert not re.search(r"\s(style|on\w+)=|https?:", template.read_text(encoding="utf-8"))
+        assert not re.search(
+            r"\s(style|on\w+)=|(?<!xmlns=.)https?:", template.read_text(encoding="utf-8")
+        )
 
 
 def test_a_sheet_holds_its_own_trainee_and_labels_an_assumed_gain(done, out):
