@@ -1,5 +1,6 @@
 """Which files are read, and what is said of those that cannot be."""
 
+import os
 import subprocess
 import sys
 import zipfile
@@ -11,6 +12,7 @@ from sheets.made import expected, results_of, save
 from drillwise.errors import InputError
 from drillwise.jobs.check import check
 from drillwise.jobs.inputs import load
+from drillwise.settings import Settings
 from drillwise.sheets.grids import workbooks
 
 SHEET = "ID|Name|Dips\nK1|Ash|9\nK2|Bay|4"
@@ -231,3 +233,79 @@ def test_the_command_shows_and_writes_what_it_read(tmp_path):
     assert written["results.csv"].startswith("trainee,subject,date,score,status")
     assert "K1,Run,2026-04-03,750.0,measured" in written["results.csv"]
     assert "K1,'=1+1" in written["trainees.csv"]
+
+
+def test_every_unusable_file_is_named_at_once_and_the_rest_can_be_read(tmp_path):
+    save(tmp_path / "good.csv", SHEET)
+    bad = {"a.csv": b"", "b.csv": b"ID,Dips\n", "c.xlsx": b"PK\x03\x04", "d.xlsx": b"%PDF-1.7"}
+    for name, content in bad.items():
+        (tmp_path / name).write_bytes(content)
+    with pytest.raises(InputError) as raised:
+        load(tmp_path)
+    for cause in ("a.csv is empty", "b.csv has headers", "c.xlsx is damaged", "d.xlsx is not a"):
+        assert cause in str(raised.value)
+    assert check(tmp_path).unusable.keys() == bad.keys()
+    records = load(tmp_path, yes=True).records
+    assert (results_of(records), sorted(records.problems["file"])) == (RESULTS, [*bad])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems restrict links and names")
+def test_links_are_followed_and_odd_names_are_read(tmp_path):
+    save(tmp_path / "elsewhere" / os.fsdecode("成绩.csv".encode("gbk")), SHEET)
+    (folder := tmp_path / "in").mkdir()
+    (folder / "linked").symlink_to(tmp_path / "elsewhere")
+    (folder / "loop").symlink_to(folder)
+    assert results_of(check(folder, tmp_path / "out").records) == RESULTS
+    (folder / "autumn.csv").symlink_to(tmp_path / "gone.csv")
+    with pytest.raises(InputError, match=r"autumn\.csv is a link that leads nowhere"):
+        load(folder)
+
+
+def test_deeply_nested_settings_are_an_error_of_one_line(tmp_path):
+    (tmp_path / "drillwise.toml").write_text("a = " + "[" * 5000, encoding="utf-8")
+    with pytest.raises(InputError, match="is not TOML"):
+        load(tmp_path)
+
+
+def test_a_workbook_is_read_as_it_shows(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column("A1", ["ID", "K1", "K2", "K3"])
+        sheet.write_column("B1", ["Theory", 0.65, 0.575], book.add_format({"num_format": "0.0%"}))
+        sheet.write_formula("B4", "=B2+B3", value="")
+        sheet.write("XFD1000000", "x")
+    records = load(tmp_path).records
+    assert results_of(records) == expected("K1 Theory=65; K2 Theory=57.5")
+    assert records.problems["cell"].to_list() == ["B4", "XFD1000000"]
+
+
+def test_commas_in_a_long_comment_are_not_columns(tmp_path):
+    save(tmp_path / "a.csv", [["ID", "Dips", "Comment"], ["K1", "9", "so, " * 6000]])
+    assert results_of(load(tmp_path).records) == ["K1 Dips=9"]
+
+
+@pytest.mark.parametrize("encoding", ["gbk", "utf-8"])
+def test_chinese_headers_over_numbers_alone(tmp_path, encoding):
+    rows = [[str(2025000 + i), "170", str(3000 + i), "7.5"] for i in range(450)]
+    save(tmp_path / "a.csv", [["学号", "身高", "肺活量", "50米跑"], *rows], encoding=encoding)
+    assert load(tmp_path).records.subjects["subject"].to_list() == ["肺活量", "50米跑"]
+
+
+def test_a_files_name_never_overrules_its_cells(tmp_path):
+    for name in ("courses.csv", "roster.csv"):
+        assert results_of(load(save(tmp_path / name, SHEET)).records) == RESULTS
+
+
+def test_a_setting_reaches_only_the_file_or_sheet_that_it_names(tmp_path):
+    save(tmp_path / "Q 1.csv", "ID|Dips\nK1|1")
+    save(tmp_path / "Q_1.xlsx", {"Old": "ID|Dips\nK1|2", "New": SHEET})
+    left_out = {name: {"holds": "ignore"} for name in ("Q 1.csv", "Q_1.xlsx/Old")}
+    checked = check(tmp_path, settings=Settings(files=left_out))
+    assert results_of(checked.records) == RESULTS
+    assert checked.left_out == [("Q 1.csv", None), ("Q_1.xlsx", "Old")]
+
+
+def test_points_do_not_stand_in_for_results_that_are_left_out(tmp_path):
+    path = save(tmp_path / "a.xlsx", "学号|跳绳|<|俯卧撑|<\n^|成绩|得分|成绩|得分\nA1|120|70|30|80")
+    settings = Settings(columns={"跳绳 成绩": {"role": "ignore"}})
+    assert results_of(load(path, settings).records) == ["A1 俯卧撑=30"]

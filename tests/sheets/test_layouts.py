@@ -768,6 +768,52 @@ LAYOUTS = {
         """,
         "A1 50米=7.5, 1000米=225",
     ),
+    "raw results and scores named by a program": (
+        "ID|MDL_Raw|MDL_Score|Run_Score|Run_time|AFT_score\nK1|280|88|70|15:10|158",
+        "K1 MDL=280, Run_time=910",
+    ),
+    "before and after": (
+        "Player|Test|Pre|Post\nAsh|Dips|4|7\nAsh|Knots|9|11\nBay|Dips|5|5\nBay|Knots|3|8",
+        "Ash Dips=4, Dips=7, Knots=9, Knots=11; Bay Dips=5, Dips=5, Knots=3, Knots=8",
+    ),
+    "before and after in each subject's name": (
+        "ID|knots_pre|knots_post|Pre dips|Post dips\nK1|4|7|9|11",
+        "K1 knots=4, knots=7, dips=9, dips=11",
+    ),
+    "a retake and a grade point beside a course's mark": (
+        "学号|课程|百分成绩|五分成绩|重修成绩\nA1|刑法|45|0|80\nA1|民法|88|3.8|",
+        "A1 刑法=45, 刑法=80, 民法=88",
+    ),
+    "numbered and repeated subjects": (
+        "ID|Essay|Essay|Quiz (1)|Quiz (2)\nK1|85|57|8|7",
+        "K1 Essay=85, Essay 2=57, Quiz 1=8, Quiz 2=7",
+    ),
+    "a subtotal before its parts": (
+        "学号|主科|语文|数学|物理\nA1|150|70|80|9\nA2|131|60|71|8\nA3|99|50|49|7\nA4|170|90|80|6",
+        "A1 语文=70, 数学=80, 物理=9; A2 语文=60, 数学=71, 物理=8;"
+        "A3 语文=50, 数学=49, 物理=7; A4 语文=90, 数学=80, 物理=6",
+    ),
+    "words that mislead": (
+        "ID|VO2max (ml/kg/min)|Speed (m/s)|110m H|Treadmill 2.4 km run|Total reps\n"
+        "K1|56.4|4.1|14.9|9:10|66",
+        "K1 VO2max=56.4, Speed=4.1, 110m H=14.9, Treadmill 2.4 km run=550, Total reps=66",
+    ),
+    "a time in three columns": (
+        "ID|Swim|<|<\n^|Min|Sec|Hundredths\nK1|1|3|7",
+        "K1 Swim=63.07",
+    ),
+    "complete and incomplete": (
+        "ID|Lab|Essay\nK1|complete|75\nK2|incomplete|EX",
+        "K1 Lab=complete, Essay=75; K2 Lab=incomplete, Essay=exempt",
+    ),
+    "tenths by an example, under an instruction": (
+        "学号|身高（cm）--数字|50米跑（5s输入50）--数字\nA1|185|76",
+        "A1 50米跑=7.6",
+    ),
+    "a blank corner over row numbers": (
+        "|Who|Vertical|Shuttle\n0|Ash|26|4.2\n1|Bay||\n2|Cob|31|4.4",
+        "Ash Vertical=26, Shuttle=4.2; Cob Vertical=31, Shuttle=4.4",
+    ),
     "summary rows with unknown words": (
         """
         ID|Name|Dips

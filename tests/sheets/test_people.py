@@ -1,5 +1,7 @@
 """Ids, rosters and private data."""
 
+import re
+
 import pytest
 from sheets.made import expected, results_of, save
 
@@ -135,3 +137,71 @@ def test_each_test_has_the_weight_and_year_of_its_own_sheet(tmp_path):
     records = load(save(tmp_path / "a.xlsx", sheets)).records
     values = values_on_day(records, records.results.select("trainee", "date", "round"))
     assert values.select("study_year", "weight_kg").rows() == [(1, 60), (2, 66)]
+
+
+@pytest.mark.parametrize(
+    ("text", "people"),
+    [
+        ("Email|Dips\nal@example.org|1\nbo@example.org|2", ["al@example.org", "bo@example.org"]),
+        ("Last Name|First Name|Username|Dips\nAsh|Al|aash|1\nAsh|Bo|bash|2", ["aash", "bash"]),
+        ("First name|Last name|Dips\nAl|Ash|1\nBo|Ash|2", ["Al Ash", "Bo Ash"]),
+        ("Name|Date|Dips\nAsh|2026-03-05|1\nAsh|2026-06-05|2", ["Ash"]),
+        ("Subject|Dips\n1|9\n2|4\n3|7", ["1", "2", "3"]),
+        ("Sex|Age|Dips\nM|20|9\nF|21|4", ["a.csv:2", "a.csv:3"]),
+        ("Name|Dips|Burpees\nA|2|9\nB|4|7\nC|6|5\nD|8|3\nThe lot|5|6", [*"ABCD"]),
+    ],
+)
+def test_whatever_fits_tells_people_apart(tmp_path, text, people):
+    records = load(save(tmp_path / "a.csv", text), yes=True).records
+    assert records.trainees["trainee"].to_list() == people
+
+
+def test_rows_without_a_key_are_never_linked_across_files(tmp_path):
+    save(tmp_path / "1.csv", "Sex|Dips\nM|9\nF|4")
+    save(tmp_path / "2.csv", "Sex|Dips\nM|8\nF|5")
+    checked = check(tmp_path)
+    assert "one for each row" in checked.questions[0].details[0]
+    assert len(checked.records.trainees) == 4
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Name|Dips\nAsh|1\nBay|2\nAsh|3",
+        "Name|Sex|Date|Dips\nAsh|M|2026-03-05|1\nBay|M|2026-03-05|2\nAsh|F|2026-06-05|3",
+    ],
+)
+def test_namesakes_are_kept_apart_and_named(tmp_path, text):
+    checked = check(save(tmp_path / "a.csv", text))
+    assert (len(checked.records.trainees), len(checked.questions)) == (3, 1)
+    assert checked.problems["cell", "value"].rows() == [("A2", "Ash"), ("A4", "Ash")]
+
+
+def test_text_that_nothing_identifies_is_not_used(tmp_path):
+    text = "ID|Creed|Where|Reach on|Dips\nK1|Xq|1 Elm Road|(555) 010-0001|9\nK2|Zq|2 Elm Road||4"
+    records = load(save(tmp_path / "a.csv", text), yes=True).records
+    assert not {"Creed", "Where", "Reach on"} & {
+        *records.trainees.columns,
+        *records.results.columns,
+    }
+    assert results_of(records) == expected("K1 Dips=9; K2 Dips=4")
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        *("0000 0020 0401 1300 00", "1.110000200401130000", "110000990303123", "SSN 078051120"),
+        *("SSN-078-05-1120", "078 05 1120", "000000-20040113-0000", "电话13800000001"),
+    ],
+)
+def test_national_ids_stay_hidden_however_they_are_typed(tmp_path, typed):
+    for suffix in (".csv", ".xlsx"):
+        path = save(tmp_path / f"a{suffix}", f"ID|Dips|Comment\nK1|9|see {typed} here")
+        assert not re.search(r"\d\d", load(path).records.results["comment"][0])
+
+
+def test_a_national_id_in_the_settings_reaches_no_message(tmp_path):
+    save(tmp_path / "a.csv", "ID|Dips\nK1|9")
+    (tmp_path / "drillwise.toml").write_text(f"plan.trainees.{NATIONAL[1]}.x = 1", encoding="utf-8")
+    with pytest.raises(InputError, match=r"plan\.trainees\.•••\.x: there is no such setting"):
+        load(tmp_path)

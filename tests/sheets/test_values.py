@@ -3,11 +3,13 @@
 import datetime
 
 import pytest
+import xlsxwriter
 from sheets.made import results_of, save
 
 from drillwise.jobs.check import check
 from drillwise.jobs.inputs import load
 from drillwise.records import OpenQuestions, require_directions
+from drillwise.settings import Settings
 
 
 def column(tmp_path, header, cells, *others, suffix=".csv"):
@@ -287,3 +289,49 @@ def test_seconds_that_mostly_lie_within_one_hundred_are_not_minutes_and_seconds(
     rows = [[f"A{seconds}", str(seconds)] for seconds in range(105, 161)]
     records = load(save(tmp_path / "a.csv", [["ID", "SDC"], *rows])).records
     assert records.results["score"].to_list() == [*range(105, 161)]
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "mark", "seconds"),
+    [
+        ("3000 m run", ["12:10", "13:05"], "12:30:00", 750),
+        ("3000 m run", ["12:10", "13:05"], "0:12:30", 750),
+        ("Marathon", ["3:40:10", "4:05:00"], "4:00", 14400),
+        ("1000米(分.秒)", ["3.45", "4.1"], "4.32", 272),
+        ("1000米(分.秒)", ["3.45", "4.1"], "272", 272),
+        ("Theory", ["0.55", "0.7"], "60%", 0.6),
+        ("Long jump (cm)", ["210", "231"], "2.1 m", 210),
+        ("Long jump (cm)", ["7'1\"", "80 in"], "6'0\"", 182.88),
+    ],
+)
+def test_a_pass_mark_is_read_as_its_results_are(tmp_path, header, cells, mark, seconds):
+    column(tmp_path, header, cells)
+    name = header.split("(")[0].strip()
+    given = load(tmp_path, Settings(subjects={name: {"pass_mark": mark}}))
+    save(tmp_path / "subjects.csv", f"subject|pass_mark\n{name}|{mark}")
+    for inputs in (given, load(tmp_path)):
+        assert inputs.records.subjects["pass_mark"].to_list() == [pytest.approx(seconds)]
+
+
+@pytest.mark.parametrize("date_1904", [False, True])
+def test_times_of_24_minutes_or_more_in_either_date_system(tmp_path, date_1904):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx", {"date_1904": date_1904}) as book:
+        sheet = book.add_worksheet()
+        sheet.write_column("A1", ["ID", "K1", "K2", "K3"])
+        typed = [(23 * 60 + 8) / 1440, 1, (25 * 60 + 10) / 1440]
+        sheet.write_column("B1", ["5 km run", *typed], book.add_format({"num_format": "h:mm"}))
+    assert load(tmp_path).records.results["score"].to_list() == [1388, 1440, 1510]
+
+
+@pytest.mark.parametrize("height", ["74", "6-2", "6'2\""])
+def test_inches_and_pounds_are_converted(tmp_path, height):
+    records = load(column(tmp_path, "Weight", ["110"], "Height", height, "Dips", "9")).records
+    assert records.trainees["height_cm", "weight_kg"].row(0) == pytest.approx(
+        (187.96, 49.895), 1e-4
+    )
+
+
+def test_a_problem_quotes_a_time_as_it_was_typed(tmp_path):
+    column(tmp_path, "3000 m run", ["12'10\"", "13'50\""])
+    records = load(tmp_path, Settings(subjects={"3000 m run": {"maximum": "13:00"}})).records
+    assert records.problems["value"].to_list() == ["K001, 3000 m run: 13'50\""]

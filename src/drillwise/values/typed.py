@@ -30,7 +30,7 @@ def score_in(
     if unit in ("s", None) and (clock := times.parse_clock(text)):
         # A spreadsheet takes 12:30 for a time of day, and nobody's mark is hours to the minute.
         is_misread = clock.ends_in_zeros and clock.readings["h:mm:ss"] >= 5 * 3600
-        found = [clock.readings["m:ss"]] * is_misread + [*clock.readings.values()]
+        found = [*([clock.readings["m:ss"]] if is_misread else []), *clock.readings.values()]
     else:
         number = read_numbers(with_feet(cells) if unit != "s" else cells, unit).values
         found = [number[0], *([number[0] / 100] if text.endswith("%") else [])]

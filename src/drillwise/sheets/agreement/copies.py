@@ -23,13 +23,15 @@ MOST_POINTS = 120
 
 
 def without_copies(results: pl.DataFrame, notes: Notes) -> pl.DataFrame:
-    """`_table` numbers the tables. A copy may lack the date that its original has."""
+    """`_table` numbers the tables. A copy may have fewer rows than its original, or no date."""
     if results["_table"].max() == results["_table"].min():
         return results
     parts = [n for n in ("trainee", "subject", "score", "round", "status", "_word") if n in results]
     table, date = pl.col("_table"), pl.col("date") if "date" in results else pl.lit(None)
     rows = results.select(table, "_file", "score", day=date, same=results.select(parts).hash_rows())
-    rows = rows.with_row_index().sort(pl.col("day").is_null(), maintain_order=True)
+    rows = rows.with_row_index().sort(
+        pl.col("day").is_null(), -pl.len().over(table).cast(pl.Int64), maintain_order=True
+    )
     if_undated = pl.when(pl.col("day").is_null()).then(pl.col("same").is_first_distinct())
     is_first = if_undated.otherwise(pl.struct("same", "day").is_first_distinct())
     is_again = ~is_first & (table.first().over("same") != table)

@@ -103,10 +103,9 @@ def _kind(columns: list[Column], survey: Survey, called: str | None) -> str | No
     roles = {column.role for column in columns if column.subject is None or column.role == "score"}
     has_ids = bool(roles & {"trainee", "national_id"})
     is_long = bool(roles & {"subject", "subject_code"})
-    has_raw = any(c.role == "score" and c.header.is_exact for c in columns)
     if not len(survey.block.rows):
         return None
-    if is_long and "hours" in roles and not has_raw:
+    if is_long and survey.is_log:
         return "training" if survey.person else None
     if "score" in roles:
         return "results"
@@ -148,8 +147,12 @@ def _constrained(columns: list[Column], survey: Survey, kind: str | None) -> lis
             taken[role] += 1
             is_useless = role in ("date", "birth_date", "status", "grade", "comment")
             if taken[role] > 1:
-                spare = Verdict("ignore" if is_useless else "attribute", True, OUTDONE)
+                spare = Verdict(
+                    "ignore" if is_useless else "attribute", column.verdict.is_known, OUTDONE
+                )
                 column = replace(column, verdict=spare)
+        if kind == "training" and role in ("attribute", "ignore"):  # nothing is made of these
+            column = replace(column, verdict=column.verdict._replace(is_known=True))
         if kind == "trainees" and role in ("score", "grade", "round", "place", "examiner"):
             column = replace(column, verdict=column.verdict._replace(role="attribute"))
         kept[column.index] = column

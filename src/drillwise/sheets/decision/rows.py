@@ -77,6 +77,8 @@ def _is_not_a_person(table: Table, key: Column, has_code: Mask) -> Mask:
                 text = column.cells.text(row) or ""
                 said = says("example", text)
                 found[row] |= said is not None and (len(text) <= 24 or said.start() == 0)
+    for column in table.having("name"):  # as a gradebook has, to show its teacher a student's view
+        found |= column.cells.rows_with(column.cells.containing("^(Student, Test|Test Student)$"))
     if key.role == "name":
         # Max and Min are people, unless they stand among other summaries at the foot.
         n_people = np.flatnonzero(~found).max(initial=-1) + 1

@@ -9,6 +9,7 @@ from drillwise.settings.reading import Role
 from drillwise.sheets.evidence.rules import BOTH, Verdict
 from drillwise.sheets.evidence.signs import PHONE, Signs
 from drillwise.sheets.tables import OF_A_RESULT, ON_THE_DAY, PERSONAL
+from drillwise.values.dates import readings
 
 EXACT = later("a tidy table's header")
 HEADERS = {
@@ -96,7 +97,7 @@ def verdicts(columns: list[Signs], kind: str) -> list[Verdict]:
 def _fits(column: Signs, name: str) -> bool:
     """These headers have other meanings too, such as "left" over a hand's grip."""
     if name in ("joined", "left"):
-        return column.allows("date")
+        return column.content in ("dates", None) or column.cells.share(readings) > 0.5
     section = {"roster_status": "standings", "test_type": "kinds of test"}.get(name)
     return (
         not section or not column.content or any(meaning(section, t) for t in column.cells.sample)

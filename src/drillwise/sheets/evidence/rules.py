@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from drillwise.language import later
-from drillwise.records.vocabulary import key, role_of, says, spaced
+from drillwise.records.vocabulary import key, meaning, role_of, says, spaced
 from drillwise.settings.reading import Role
 from drillwise.sheets.evidence import shapes
 from drillwise.sheets.evidence.signs import PHONE, SCHOOL_YEAR, Signs
@@ -119,10 +119,14 @@ RULES: dict[Test, list[Rule]] = {
     lambda c, t: c.word in (None, "score") and c is not t.ids: [
         Rule("sex", 5, CELLS, lambda c, t: c.content == "sexes"),
         *(_dated(role, 3) for role in ("date", "birth_date", "ignore")),
-        *(_dated(role, 4) for role in ("joined", "left", "from", "until")),
+        *(_dated(role, 4) for role in ("joined", "left")),
         Rule("ignore", 1, UNKNOWN, lambda c, t: c not in t.candidates),
         Rule("ignore", 5, CELLS, lambda c, t: not c.content),
         Rule("ignore", 5, CELLS, lambda c, t: c.is_serial and c not in t.candidates),
+    ],
+    lambda c, t: t.naming and not t.long_results: [
+        Rule("from", 8, BOTH, lambda c, t: meaning("bounds of a profile", c.label) == "from"),
+        Rule("until", 8, BOTH, lambda c, t: meaning("bounds of a profile", c.label) == "until"),
     ],
     # A row for each result.
     lambda c, t: c in t.namings and c.word not in ("subject_code", "instead"): [

@@ -63,6 +63,8 @@ class Signs:
         # 通信联络 and 专业 are subjects where they hold marks, whatever else their words may mean.
         if role in _NEVER_MARKS and not self.header.is_exact and cells.mostly(MARK):
             return None
+        if role in ("unit", "place", "subject") and self.header.unit:
+            return None
         is_varied = cells.n_distinct > min(len(cells) / 2, 12)
         is_label = role in ("status", "category", "attribute", "subject") and self.header.is_exact
         is_marked = is_label and is_varied and cells.mostly(r"[3-9]\d(\.\d+)?|100|.*\d[:h].*")

@@ -165,8 +165,16 @@ class Survey:
     @cached_property
     def naming(self) -> Signs | None:
         """The column that names each row's subject, which only a long table has."""
-        is_plain = self._naming and (self._naming.given or not self.candidates or self.is_tidy)
+        is_plain = self._naming and (
+            self._naming.given or not self.candidates or self.is_tidy or self.is_log
+        )
         return self._naming if not self.pairs and (self.long_results or is_plain) else None
+
+    @property
+    def is_log(self) -> bool:
+        """Hours of training, as against a course's hours beside its marks."""
+        has_marks = any(c.header.is_exact or c.given for c in self.saying("score", "points"))
+        return bool(self.saying("hours")) and not has_marks
 
     @property
     def is_tidy(self) -> bool:
@@ -175,7 +183,7 @@ class Survey:
     @cached_property
     def long_results(self) -> list[Signs]:
         """Mostly one column; but several may be dates, rounds, attempts, or times beside counts."""
-        if self._naming is None or self.pairs:
+        if self._naming is None or self.pairs or self.is_log:
             return []
         candidates = [column for column in self.candidates if column is not self._naming]
         if given := [column for column in self.columns if column.given == "score"]:

@@ -120,7 +120,7 @@ def _parsed(path: Path, encoding: str, start: str, name: str, separator: str | N
     if "\n" in start and f'{separator} "' not in start and separator.isascii():
         try:
             table = pl.read_csv(
-                path,
+                path if path.as_posix().isprintable() else path.read_bytes(),
                 encoding=encoding,
                 has_header=False,
                 separator=separator,
