@@ -151,7 +151,11 @@ def _constrained(columns: list[Column], survey: Survey, kind: str | None) -> lis
                     "ignore" if is_useless else "attribute", column.verdict.is_known, OUTDONE
                 )
                 column = replace(column, verdict=spare)
-        if kind == "training" and role in ("attribute", "ignore"):  # nothing is made of these
+        if kind == "training" and role in (
+            "attribute",
+            "ignore",
+            "derived",
+        ):
             column = replace(column, verdict=column.verdict._replace(is_known=True))
         if kind == "trainees" and role in ("score", "grade", "round", "place", "examiner"):
             column = replace(column, verdict=column.verdict._replace(role="attribute"))
