@@ -1,12 +1,11 @@
 """`drillwise grade`."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from drillwise.cli.check import show_problems
-from drillwise.cli.common import LanguageOption, Out, Sources, progress_bar
+from drillwise.cli.common import LanguageOption, Out, Sources, Yes, working_on
 from drillwise.language import _, speaking
 
 if TYPE_CHECKING:
@@ -27,23 +26,22 @@ def grade(
         ),
     ] = None,
     language: LanguageOption = None,
+    yes: Yes = False,
 ) -> None:
-    """Give points, totals, grades and passes for past tests."""
+    """Grade past tests, and write the results, cards and score sheets of the one just held."""
     from drillwise.jobs.grade import grade as job
-    from drillwise.jobs.standard import load_beside
+    from drillwise.reports.results.writing import PAGE
 
-    with progress_bar(), speaking(language or "en"):
-        inputs = load_beside(sources, standard)
-    inputs = replace(inputs, language=language or inputs.language)
-    grades = job(inputs, out)
+    with working_on(sources, language, None, standard, yes=yes) as inputs:
+        grades = job(inputs, out)
     with speaking(inputs.language):
         show_problems(grades.problems)
         _show_rounds(grades.totals)
         print(
             _(
-                "Trainees to follow up: {n}. The grades are in {out}.",
+                "Trainees to follow up: {n}. The results are in {out}.",
                 n=format(grades.outstanding["trainee"].n_unique(), ","),
-                out=out,
+                out=out / PAGE,
             )
         )
 

@@ -10,6 +10,7 @@ import polars as pl
 from drillwise.errors import InputError
 from drillwise.forecasting.timeline import next_test_date
 from drillwise.forecasting.timeline import usual_gap as usual_gap
+from drillwise.language import later
 from drillwise.planning.exemptions import PAIR, Exemptions, exemptions
 from drillwise.planning.habits import usual_subjects
 from drillwise.records import Records, require_directions, roster
@@ -25,6 +26,10 @@ _BODY = re.compile(
     r"|diastolic|resting (heart rate|pulse)|eyesight|visual acuity)\b.*|body|anthropometr\w*"
     r"|.*(身高|体重|体脂|体型|身体(形态|质量|组成|成分)|[腰臀胸]围|腰臀比|皮褶|血压|视力|bmi).*"
 )
+
+
+class NoNextTestError(InputError):
+    """There is no next test to speak of, though the last one can still be reported."""
 
 
 @dataclass(frozen=True)
@@ -50,18 +55,22 @@ class ComingTest:
         return self.rows.select("trainee", "subject", "date")
 
 
-def coming_test(records: Records, standard: Standard | None, settings: Settings) -> ComingTest:
-    """Raises OpenQuestions if it is unknown which way is better in one of its subjects."""
+def coming_test(
+    records: Records, standard: Standard | None, settings: Settings, *, to_plan: bool = True
+) -> ComingTest:
+    """One `to_plan` raises OpenQuestions if it is unknown which way is better in a subject."""
     records = described_by(records, standard) if standard else records
     date = next_test_date(records, settings.next_test)
     subjects = records.subjects.filter(pl.col("subject").is_in(records.usable["subject"].implode()))
     if subjects.is_empty():
-        raise InputError("There are no measured results to plan from.")
+        raise NoNextTestError(later("There are no measured results to plan from."))
     gone = roster.left_out(records, date, settings.roster, standard and standard.rules.years)
     if gone.height == records.trainees.height:
-        raise InputError(
-            "Nobody on the roster will sit the next test. Correct their statuses and dates, or "
-            "list those who will as `keep` under [roster] in drillwise.toml."
+        raise NoNextTestError(
+            later(
+                "Nobody on the roster will sit the next test. Correct their statuses and dates, or "
+                "list those who will as `keep` under [roster] in drillwise.toml."
+            )
         )
     let_off = exemptions(records, settings, date)
     pairs = _candidates(records, standard, subjects, let_off).join(
@@ -93,9 +102,10 @@ def coming_test(records: Records, standard: Standard | None, settings: Settings)
         rows = rows.with_columns(higher_is_better=marks.higher_is_better)
         marks = marks.take(np.flatnonzero(kept))
     if not kept.any():
-        raise InputError("No trainee has a subject that can be trained.")
-    unscored = subjects.join(rows.filter(kept & ~scored), on="subject", how="semi")
-    require_directions(replace(records, subjects=unscored))
+        raise NoNextTestError(later("No trainee has a subject that can be trained."))
+    if to_plan:
+        unscored = subjects.join(rows.filter(kept & ~scored), on="subject", how="semi")
+        require_directions(replace(records, subjects=unscored))
     rows = rows.filter(kept).drop("usual")
     passed_date = settings.next_test if settings.next_test != date else None
     instead = let_off.instead.join(gone, on="trainee", how="anti")

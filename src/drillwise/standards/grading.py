@@ -30,7 +30,7 @@ TOTALS = (
 )
 EVENTS = (
     *("trainee", "round", "slot", "event", "subject", "date", "status", "score", "points"),
-    *("bonus", "passed", "open"),
+    *("bonus", "passed", "open", "is_bmi"),
 )
 _SOURCE = {f"_{name}": name for name in ("recorded_points", "file", "sheet", "cell")}
 
@@ -48,7 +48,7 @@ class Grades:
     events: pl.DataFrame
     """What each of `totals` is made of: a row for each event, with the result that counts.
 
-    An event and its substitutes share a `slot`. One that is `open` is still owed.
+    An event and its substitutes share a `slot`, the main subject. One that is `open` is still owed.
     """
     diagnostics: pl.DataFrame
     """As `totals`, for diagnostic tests."""
@@ -56,6 +56,13 @@ class Grades:
     """None where the standard has no such rule."""
     gone: pl.DataFrame
     """Those who had gone by the last test, from `roster.left_out`."""
+
+    def tables(self) -> dict[str, pl.DataFrame]:
+        """Those that are written as CSV files, by name."""
+        tables = {"points": self.points, "totals": self.totals, "outstanding": self.outstanding}
+        if self.diagnostics.height:
+            tables["diagnostics"] = self.diagnostics
+        return tables if self.graduation is None else tables | {"graduation": self.graduation}
 
 
 @dataclass(frozen=True)
@@ -91,7 +98,7 @@ def grade(records: Records, standard: Standard, choices: RosterSettings | None =
         totals,
         outstanding(rubric, record.totals, record.ledger, gone),
         problems(rubric, record.totals, record.ledger, record.rows),
-        _with_granted(record.ledger, standard).join(sittings, on="test").select(EVENTS),
+        _events(rubric, record.ledger).join(sittings, on="test").select(EVENTS),
         diagnostics,
         graduation(totals, standard.rules, gone),
         gone,
@@ -144,9 +151,13 @@ def _tests(rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     return tests, rows.join(tests.select("test", *keys), on=keys, maintain_order="left")
 
 
-def _with_granted(ledger: pl.DataFrame, standard: Standard) -> pl.DataFrame:
+def _events(rubric: Rubric, ledger: pl.DataFrame) -> pl.DataFrame:
     """With the points that an exempt event earns, where the others of its test were taken."""
-    is_granted = pl.col("skips") & (standard.rules.exempt == "pass")
+    is_granted = pl.col("skips") & (rubric.standard.rules.exempt == "pass")
     is_granted &= pl.col("points").is_not_null().any().over("test")
     points = pl.when(is_granted).then("pass_points").otherwise("points")
-    return ledger.drop_nulls("slot").with_columns(points=points)
+    return ledger.drop_nulls("slot").with_columns(
+        pl.col("slot").replace(rubric.subject_of_slot),
+        points=points,
+        is_bmi=pl.col("slot").eq_missing(pl.lit(rubric.bmi and rubric.bmi.slot, pl.String)),
+    )

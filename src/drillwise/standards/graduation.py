@@ -7,7 +7,8 @@ from drillwise.standards.standard import Rules
 
 
 def graduation(totals: pl.DataFrame, rules: Rules, gone: pl.DataFrame) -> pl.DataFrame | None:
-    """trainee, total, needed, passed, study_year, earlier_years, earlier_mean, final_year.
+    """trainee, total, needed, passed, study_year, earlier_years, earlier_mean, final_year,
+    `is_senior` where the final year is this one or the next, and a `chance` for a forecast to fill.
 
     `total` comes once the final year is in. Until then `needed` is the least total in that year
     that would graduate. Years without a total are left out of the mean, and with no earlier year
@@ -39,4 +40,6 @@ def graduation(totals: pl.DataFrame, rules: Rules, gone: pl.DataFrame) -> pl.Dat
     return people.select(
         *("trainee", "total", "needed", (total >= rules.graduation_total).alias("passed")),
         *("study_year", "earlier_years", "earlier_mean", "final_year"),
+        is_senior=year >= rules.years - 1,
+        chance=pl.lit(None, pl.Float64),
     )

@@ -74,7 +74,8 @@ class Rubric:
         if self.bmi is None:
             return placed.clear()
         tests = tests.join(placed.filter(pl.col("slot") == self.bmi.slot), on="test", how="anti")
-        body = values_on_day(self.records, tests)
+        ends = tests.with_columns(date="last_date") if "last_date" in tests else tests
+        body = values_on_day(self.records, ends)
         bmi = (body["weight_kg"] / (body["height_cm"] / 100) ** 2).to_numpy()
         score = round_half_up(bmi, self.bmi.decimals if self.bmi.kind == "band" else 1)
         rows = tests.with_columns(subject=pl.lit(self.bmi_subject), score=pl.Series(score))

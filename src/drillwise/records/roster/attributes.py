@@ -61,6 +61,17 @@ def values_on_day(records: Records, rows: pl.DataFrame) -> pl.DataFrame:
         ]
         if name in computed and roster[name].count():
             choices.append(pl.lit(_counted_from_roster(records, days, name)))
+        elif name not in computed and records.listings[name].count():
+            # What a later sheet of results says of the body was not known on the day.
+            listed = (
+                records.listings.filter("is_roster")
+                .drop_nulls(name)
+                .unique("trainee", keep="first")
+            )
+            own_value = pl.col("trainee").replace_strict(
+                listed["trainee"], listed[name], default=None
+            )
+            people = people.with_columns(own_value.alias(name))
         choices.append(pl.col(name))
         if name == "age":
             choices.insert(0, computed["age"])
@@ -93,7 +104,8 @@ def listed_on_day(records: Records, rows: pl.DataFrame, names: Sequence[str]) ->
 
 def with_latest(records: Records) -> Records:
     """The records with their listings dated, and each trainee as the newest table has them."""
-    if records.listings.is_empty():
+    told = (name for name in (*LISTED, *ON_THE_DAY, "status") if records.listings[name].count())
+    if not any(told):
         return records
     listings = dated_listings(records)
     trainees, units = records.trainees, _units_said(listings)
@@ -212,10 +224,14 @@ def _last_recorded(records: Records, days: pl.DataFrame, name: str) -> pl.DataFr
     and its `date`."""
     schema = pl.Schema({"trainee": pl.String(), "date": DATE, "value": pl.Float64()})
     given, results, listings = schema.to_frame(), records.results, records.listings
-    if name in listings and listings[name].count():
-        stated = dated_listings(records).filter("is_roster", "is_stated")
+    is_with_results = results.schema.get(name) == pl.Float64 and results[name].count() > 0
+    if listings[name].count():
+        # The reader takes a height or weight that never changes away from its results.
+        is_on_sheets = name in ("height_cm", "weight_kg") and not is_with_results
+        is_dated = pl.when("is_roster").then("is_stated").otherwise(is_on_sheets)
+        stated = dated_listings(records).filter(is_dated)
         given = stated.select("trainee", date=pl.col("day").cast(DATE), value=name)
-    if results.schema.get(name) == pl.Float64 and results[name].count():
+    if is_with_results:
         beside = results.select("trainee", "date", "round", "_round_order", value=name)
         beside = beside.drop_nulls("value").sort("_round_order", maintain_order=True)
         given = pl.concat([given, beside], how="diagonal")

@@ -89,7 +89,8 @@ def dated_listings(records: Records) -> pl.DataFrame:
             is_stated=is_stated,
             is_newer=pl.col("is_roster")
             & (
-                pl.col("is_newer").fill_null(False) | (day > sat["last_day"].max()).fill_null(False)
+                pl.col("is_newer").fill_null(False)
+                | (day > pl.lit(sat["last_day"].max(), pl.Date)).fill_null(False)
             ),
         )
         .drop("roster_day", "sheet_day", "last_seen")
@@ -116,7 +117,7 @@ def _roster_days(members: pl.DataFrame, sat: pl.DataFrame) -> pl.DataFrame:
     )
     tables = members.group_by("table").agg(year.first()).join(best, on="table", how="left")
     tables = tables.join(tested, on="table", how="left")
-    newest = tables["day"].max()
+    newest = pl.lit(tables["day"].max(), pl.Date)
     is_current = (day == newest).fill_null(False) | pl.col("n").is_null()
     current = members.join(tables.filter(is_current), on="table", how="semi")
     new = current.join(sat, on="trainee", how="anti")
@@ -129,7 +130,7 @@ def _roster_days(members: pl.DataFrame, sat: pl.DataFrame) -> pl.DataFrame:
     )
     after = pl.lit(sat["last_day"].max(), pl.Date) + pl.duration(days=1)
     if has_turned and new["study_year"].median() == 1:
-        after = pl.max_horizontal(after, pl.date(academic_year(pl.lit(newest)) + 1, 9, 1))
+        after = pl.max_horizontal(after, pl.date(academic_year(newest) + 1, 9, 1))
     is_newer = is_current & has_turned
     return tables.select(
         "table",
