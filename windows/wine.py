@@ -17,7 +17,7 @@ from pathlib import Path
 import httpx
 from bundle import HERE, install
 
-FOR_TESTS = ["babel", "httpx", "hypothesis", "openpyxl", "pandas", "pytest", "pytest-xdist"]
+FOR_TESTS = ["babel", "httpx", "hypothesis", "pandas", "pytest", "pytest-xdist"]
 PLACE = "Officer's files (学院)"
 """Users' folders have spaces, brackets and Chinese in their names."""
 RANDOM_SOURCE = """

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from urllib.parse import unquote
 
 import openpyxl
 import polars as pl
@@ -87,3 +88,18 @@ def test_a_trainees_page_has_their_points_total_and_grade(done, out):
     events = done.grades.events.filter(trainee="T0010", round=verdict["round"])
     assert events.height == 2
     assert all(f"{name} {points:g}" in said for name, points in events["subject", "points"].rows())
+
+
+def test_the_first_screen_counts_the_last_test_as_the_pack_does(done, out):
+    verdicts = done.grades.totals.filter(pl.col("round") == pl.col("round").last())["passed"]
+    passed, graded = verdicts.sum(), verdicts.count()
+    assert graded == 48 > passed
+    answer = text(out / "report.html").split('<section id="risk">')[0]
+    assert f"of {graded} graded; {graded - passed} failed</small></dt><dd>{passed}</dd>" in answer
+    assert f"{passed} of {graded} passed" in text(out / "results.html")
+
+
+def test_every_file_that_the_report_links_to_is_there(done, out):
+    links = set(re.findall(r'<a href="([^"#]+)', text(out / "report.html")))
+    assert {"results.html", "workbook.xlsx"} <= links
+    assert {link for link in links if not (out / unquote(link)).exists()} == set()

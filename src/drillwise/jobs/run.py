@@ -18,11 +18,14 @@ from drillwise.jobs.inputs import Source
 from drillwise.jobs.plan import Planned, plan, plannable_test
 from drillwise.jobs.standard import load_beside, with_standard
 from drillwise.language import later, speaking
+from drillwise.planning.graduation import with_graduation_chances
 from drillwise.progress import report_progress, watching
 from drillwise.reports.briefing import FOLDER, Briefing
 from drillwise.reports.exports import tables_of, write_tables
-from drillwise.reports.gathering import gather, look_back
+from drillwise.reports.gathering import gather, look_back, with_last_test
 from drillwise.reports.pages import REPORT, write_pages
+from drillwise.reports.results import Pack, make_pack, write_pack
+from drillwise.reports.results.writing import PAGE as RESULTS_PAGE
 from drillwise.reports.workbook import WORKBOOK, write_workbook
 from drillwise.settings import Settings, validated
 from drillwise.standards import Grades, grade
@@ -36,24 +39,26 @@ class Run:
     briefing: Briefing
     planned: Planned
     grades: Grades | None
-    """None where there is no standard."""
+    pack: Pack | None
+    """These two are None where there is no standard."""
 
     def write(self, folder: Path) -> None:
         """Into a draft from `files.output_folder`."""
         briefing = self.briefing
-        with speaking(briefing.language):
+        with speaking(briefing.language), _second_core() as meanwhile:
             report_progress(later("Writing the tables"))
-            tables = tables_of(briefing)
-            if self.grades:
-                tables |= {
-                    name: table
-                    for name in ("points", "totals", "outstanding", "graduation")
-                    if (table := getattr(self.grades, name)) is not None
-                }
+            others = meanwhile(self._write_pack_and_model, folder)
+            tables = tables_of(briefing) | (self.grades.tables() if self.grades else {})
             write_tables(tables, folder)
             write_workbook(briefing, tables, folder / WORKBOOK)
             write_pages(briefing, folder)
-        briefing.save(folder)
+            briefing.save(folder)
+            others.result()
+
+    def _write_pack_and_model(self, folder: Path) -> None:
+        if self.pack:
+            write_pack(self.pack, folder)
+            self.pack.save(folder)
         self.planned.plan.what_if.save(folder / WHAT_IF)
         model_file.save(self.planned.model, folder / MODEL)
 
@@ -79,7 +84,7 @@ def run(
     records = inputs.records
     with speaking(inputs.language), _second_core() as meanwhile:
         if out is not None:
-            refuse_unless_free(Path(out), inputs.paths, names=(REPORT, MODEL))
+            refuse_unless_free(Path(out), inputs.paths, names=(REPORT, MODEL, RESULTS_PAGE))
         if isinstance(model, str | Path):
             model = model_file.load(Path(model))
         chosen = {"seed": seed, "kind": kind, "conditions": False}
@@ -92,9 +97,14 @@ def run(
             *(records, rules, grades, test, planned.model, planned.outlook, planned.plan),
             places=inputs.settings.remedial_places,
         )
+        pack = None
+        if rules and grades:
+            grades = with_graduation_chances(grades, records, rules, planned.outlook)
+            pack = make_pack(records, rules, grades, test, simulated=simulated)
+            briefing = with_last_test(briefing, pack)
         report_progress(later("Trying the forecast on the last test"))
         briefing = replace(briefing, simulated=simulated, **findings.result()._asdict())
-        done = Run(briefing, planned, grades)
+        done = Run(briefing, planned, grades, pack)
         if out is not None:
             with output_folder(Path(out), inputs.paths, job="run") as folder:
                 done.write(folder)
@@ -110,9 +120,5 @@ def _second_core() -> Iterator[Callable[..., Future[Any]]]:
             return thread.submit(copy_context().run, work, *arguments)
 
     # The limit is the whole process's, so two threads that each set and lift it would race.
-    with threadpool_limits(1, "blas"):
-        thread = ThreadPoolExecutor(1)
-        try:
-            yield start
-        finally:
-            thread.shutdown(cancel_futures=True)
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(1) as thread:
+        yield start

@@ -1,7 +1,6 @@
 """Everything that one run found. Pages, workbook and CSV files are all made from it."""
 
 import datetime
-import json
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +10,7 @@ import polars as pl
 
 from drillwise.language import Language, later
 from drillwise.planning.outlook import LIKELY as LIKELY
+from drillwise.reports.storing import load_fields, save_fields
 
 FOLDER = "briefing"
 SET_ASIDE = later("set aside")
@@ -27,7 +27,7 @@ _SINCE_FIRST_RELEASE = {
         "last_date": pl.lit(None, pl.Date),
     },
     "forecasts": {"fell": pl.lit(False)},
-    "units": {"low": _UNKNOWN, "high": _UNKNOWN},
+    "units": dict.fromkeys(("low", "high", "last_graded", "last_passed"), _UNKNOWN),
 }
 """Columns that an older briefing lacks, with what stands in for them."""
 
@@ -52,6 +52,9 @@ class Briefing:
     low: int | None = None
     high: int | None = None
     """A 90% range for the count of failures. It is not the sum of the units' ranges."""
+    last_graded: int | None = None
+    last_passed: int | None = None
+    """In the test just held, as the results pack counts them: with those who have left since."""
     n_results: int
     places: int | None
     """Remedial places, if the user has set them."""
@@ -90,13 +93,16 @@ class Briefing:
     """Everyone else, as in `ComingTest`."""
     points: pl.DataFrame = field(default_factory=pl.DataFrame)
     """trainee, event, score, points, passed: of the register's last test, if it gives points."""
+    graduation: pl.DataFrame = field(default_factory=pl.DataFrame)
+    """trainee, total, needed, chance: as in `Grades`; and the `line` that the total must reach."""
     forecasts: pl.DataFrame
     """`Outlook.rows` with the other columns of `Plan.rows`, in the register's order."""
     history: pl.DataFrame = field(default_factory=pl.DataFrame)
     """trainee, subject, date, round, status, score: the latest few of each pair, oldest first."""
     units: pl.DataFrame
     """unit, trainees, judged (those with a chance of passing), likely_to_fail, expected_failures,
-    low, high, expected_failures_after, listed, hours, page. The null unit is those with none."""
+    low, high, expected_failures_after, listed, hours, page, last_graded, last_passed.
+    The null unit is those with none."""
     wider_units: pl.DataFrame = field(default_factory=pl.DataFrame)
     """The same, less the page, for each unit that has others within it, and its `depth`."""
     groups: pl.DataFrame
@@ -132,7 +138,8 @@ class Briefing:
         """A row of `units` for everyone together."""
         counts = self.units.drop("unit", "page")
         sums = {column.name: column.sum() if column.count() else None for column in counts}
-        return sums | {"low": self.low, "high": self.high}
+        own = ("low", "high", "last_graded", "last_passed")
+        return sums | {name: getattr(self, name) for name in own}
 
     @cached_property
     def risk_list(self) -> pl.DataFrame:
@@ -160,27 +167,14 @@ class Briefing:
         return {name: spans(getattr(self, name)) for name in ("register", "forecasts", "history")}
 
     def save(self, out: Path) -> None:
-        folder = out / FOLDER
-        folder.mkdir(parents=True, exist_ok=True)
-        facts = {}
-        for name in self.__dataclass_fields__:
-            if isinstance(value := getattr(self, name), pl.DataFrame):
-                value.write_parquet(folder / f"{name}.parquet")
-            else:
-                facts[name] = value
-        (folder / "facts.json").write_text(json.dumps(facts, default=str), encoding="utf-8")
+        save_fields(self, out / FOLDER)
 
     @classmethod
     def load(cls, out: Path) -> Self:
         """From the output folder of a run."""
-        folder = out / FOLDER
-        facts = json.loads((folder / "facts.json").read_text(encoding="utf-8"))
-        for name in ("last_test", "next_test", "passed_date"):
-            facts[name] = facts.get(name) and datetime.date.fromisoformat(facts[name])
-        files = (folder / f"{name}.parquet" for name in cls.__dataclass_fields__)
-        tables = {path.stem: pl.read_parquet(path, glob=False) for path in files if path.exists()}
+        saved = load_fields(cls, out / FOLDER)
         for name, columns in _SINCE_FIRST_RELEASE.items():
-            tables[name] = tables[name].with_columns(
-                value.alias(it) for it, value in columns.items() if it not in tables[name]
+            saved[name] = saved[name].with_columns(
+                value.alias(it) for it, value in columns.items() if it not in saved[name]
             )
-        return cls(**(facts | tables))
+        return cls(**saved)

@@ -10,18 +10,17 @@ from drillwise.forecasting.model import Model
 from drillwise.forecasting.options import Options
 from drillwise.forecasting.shards import sample
 from drillwise.language import current_language, later
-from drillwise.ordering import naturally
 from drillwise.planning import ComingTest, Outlook, Plan
 from drillwise.progress import report_progress
 from drillwise.records import Records, roster
 from drillwise.records.tables import MEASURED
 from drillwise.reports.briefing import LIKELY, SET_ASIDE, Briefing
 from drillwise.reports.exports import tables_of_plan
+from drillwise.reports.results import Pack
+from drillwise.reports.unit_files import by_unit, unit_file
 from drillwise.reports.wording import precision_of
 from drillwise.standards import Grades, Standard
 
-SHEETS_A_FILE = 200
-"""More would make a browser slow to open and to print them."""
 RESULTS_KEPT = 8
 MOST_FOR_TRACK = 30_000
 """Results for the second model, which would otherwise double the time of a large run."""
@@ -91,6 +90,24 @@ def gather(
     )
 
 
+def with_last_test(briefing: Briefing, pack: Pack) -> Briefing:
+    """The same counts as the results pack gives, to stand beside the forecast."""
+    counts = {"last_graded": pl.col("passed").count(), "last_passed": pl.col("passed").sum()}
+    by_units = pack.people.group_by("unit").agg(**counts)
+    units = briefing.units.drop(*counts).join(
+        by_units, on="unit", how="left", nulls_equal=True, maintain_order="left"
+    )
+    graduation = pack.graduation.filter(pl.coalesce("total", "needed").is_not_null())
+    return replace(
+        briefing,
+        units=units,
+        graduation=graduation.select(
+            "trainee", "total", "needed", "chance", line=pl.lit(pack.graduation_total, pl.Float64)
+        ),
+        **pack.people.select(**counts).row(0, named=True),
+    )
+
+
 def plan_tables(
     records: Records, outlook: Outlook, plan: Plan, places: int | None
 ) -> dict[str, pl.DataFrame]:
@@ -153,9 +170,7 @@ def _register(
         )
         .with_columns(listed=pl.col("rank") <= outlook.n_listed(places))
     )
-    path = naturally(roster.unit_path().list.join(" ").replace("", None))
-    by_unit = register.sort(path.first().over("unit"), "unit", nulls_last=True, maintain_order=True)
-    return by_unit.with_columns(page=_page())
+    return by_unit(register).with_columns(page=unit_file("trainees"))
 
 
 def _last_verdicts(grades: Grades) -> pl.DataFrame:
@@ -172,14 +187,6 @@ def _last_points(grades: Grades, people: pl.DataFrame) -> pl.DataFrame:
         pl.col("points") + pl.col("bonus").fill_null(0),
         "passed",
     )
-
-
-def _page() -> pl.Expr:
-    """The number keeps apart names that a file system takes for one, or for a device (CON)."""
-    number = (pl.int_range(pl.len()).over("unit") % SHEETS_A_FILE == 0).cum_sum().cast(pl.String)
-    words = pl.col("unit").str.replace_all(r"[^\p{L}\p{N}]+", "-").str.head(40).str.strip_chars("-")
-    stem = pl.format("{}-{}", number.str.zfill(number.str.len_chars().max()), words.fill_null(""))
-    return "trainees/" + stem.str.strip_suffix("-") + ".html"
 
 
 def _failures() -> list[pl.Expr]:
@@ -204,13 +211,14 @@ def _unit_counts() -> list[pl.Expr]:
 
 def _units(register: pl.DataFrame, outlook: Outlook) -> pl.DataFrame:
     units = register.group_by("unit", maintain_order=True).agg(*_unit_counts(), pl.first("page"))
-    return _with_ranges(units, outlook.units)
+    unknown = dict.fromkeys(("last_graded", "last_passed"), pl.lit(None, pl.UInt32))
+    return _with_ranges(units, outlook.units).with_columns(**unknown)
 
 
 def _wider_units(register: pl.DataFrame, outlook: Outlook) -> pl.DataFrame:
     rolled = roster.rolled_up(register).filter((~pl.col("is_own")).any().over("within"))
-    by_unit = rolled.group_by(unit="within", maintain_order=True)
-    return _with_ranges(by_unit.agg(pl.first("depth"), *_unit_counts()), outlook.wider_units)
+    groups = rolled.group_by(unit="within", maintain_order=True)
+    return _with_ranges(groups.agg(pl.first("depth"), *_unit_counts()), outlook.wider_units)
 
 
 def _with_ranges(units: pl.DataFrame, ranges: pl.DataFrame) -> pl.DataFrame:

@@ -11,7 +11,7 @@ from drillwise.language import _
 from drillwise.reports import charts
 from drillwise.reports.briefing import LIKELY, Briefing, Row
 from drillwise.reports.stamping import stamped, worded
-from drillwise.reports.wording import Scores, chance, day, number
+from drillwise.reports.wording import Scores, chance, day, graduation, number
 
 LINES_A_PAGE = 16
 RESULTS_A_LINE = 4
@@ -39,6 +39,7 @@ class Handout:
     """Latest results in subjects that are not in the next test."""
     points: Markup
     """What each event earned in their last graded test."""
+    graduation: str
 
     @property
     def table_rows(self) -> Markup:
@@ -72,6 +73,9 @@ def handouts(
     n_subjects = dict(by_need.group_by("trainee").len().iter_rows())
     others = _others(history.join(by_need, on=_PAIR, how="anti", maintain_order="left"))
     points = _points(briefing.points.filter(is_theirs), macros) if briefing.points.width else {}
+    seniors = {}
+    if briefing.graduation.width:
+        seniors = briefing.graduation.filter(is_theirs).rows_by_key("trainee", unique=True)
 
     def handout(person: Row) -> Handout:
         trainee = person["trainee"]
@@ -84,6 +88,7 @@ def handouts(
             n_subjects.get(trainee, 0) - len(rows),
             others.get(trainee, []),
             Markup(points.get(trainee, "")),
+            graduation(*seniors[trainee]) if trainee in seniors else "",
         )
 
     return {person["trainee"]: handout(person) for person in people.iter_rows(named=True)}

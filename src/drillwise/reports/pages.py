@@ -93,6 +93,7 @@ def context(briefing: Briefing) -> dict[str, Any]:
         "trainee_url": lambda row: f"{quote(row['page'])}#t-{quote(row['trainee'], safe='')}",
         "unit_url": lambda row: quote(row["page"]),
         "settings_url": None,
+        "results_url": "results.html",
     }
 
 

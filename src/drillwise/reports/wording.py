@@ -63,6 +63,20 @@ def listing(items: list[str], most: int = 30) -> str:
     return _("{items} and {n} more", items=shown, n=len(items) - most) if items[most:] else shown
 
 
+def graduation(total: float | None, needed: float | None, odds: float | None, line: float) -> str:
+    """The graduation grade once the last year is in, and until then the score that it needs."""
+    if total is not None:
+        grade = number(total, 2)
+        return _("Graduation grade {total}; {line} is needed.", total=grade, line=number(line, 1))
+    if odds is None:
+        return _("Needs {needed} in the final year to graduate.", needed=number(needed, 2))
+    return _(
+        "Needs {needed} in the final year to graduate, with a chance of {chance}.",
+        needed=number(needed, 2),
+        chance=chance(odds),
+    )
+
+
 def precision_of(records: Records) -> pl.DataFrame:
     """The subjects as `Scores` needs them: with sd, decimals and clock, as in the briefing."""
     score = pl.col("score")

@@ -35,6 +35,8 @@ COLUMNS = {
     "total": (later("Expected total"), FIGURE),
     "total_after": (later("Expected total with the plan"), FIGURE),
     "gain_is": (later("The gain is"), TEXT),
+    "last_graded": (later("Graded in the last test"), COUNT),
+    "last_passed": (later("Passed the last test"), COUNT),
     "last_total": (later("Latest total"), FIGURE),
     "last_grade": (later("Latest grade"), TEXT),
     "predicted": (later("Forecast"), SCORE),
@@ -70,7 +72,7 @@ COLUMNS = {
     "last_test": (later("Last tested"), DAY),
     "wanted": (later("Wanted"), FIGURE),
 }
-LEFT_OUT = {("plans", "predicted"), ("risk", "date")}
+LEFT_OUT = {("register", "last_passed"), ("plans", "predicted"), ("risk", "date")}
 """Columns of the CSV files that would only crowd these sheets."""
 RENAMED = {
     **{(name, "low"): later("Failures: likely from") for name in ("units", "wider_units")},
