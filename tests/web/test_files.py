@@ -5,7 +5,7 @@ import io
 
 import openpyxl
 import pytest
-from web.serving import NATIONAL_ID, buttons_in, client_for, text_of, upload
+from web.serving import NATIONAL_ID, Tab, buttons_in, client_for, text_of, upload
 
 import drillwise
 from drillwise.errors import InputError
@@ -93,10 +93,11 @@ def test_a_corrected_file_replaces_the_old_one_which_can_be_restored(tmp_path):
 def test_answers_go_where_the_command_line_reads_them(tmp_path):
     client = client_for(tmp_path)
     page = upload(client, ("a.csv", SHEET))
-    assert "results: Knots" in text_of(page)
+    assert Tab(client, page).fields["role:Knots"] == "score"
     assert "C4" in text_of(page)
     assert "oops" in client.get("/problems.csv").text
     assert "Questions to answer" in text_of(client.get("/run"))
+    page = Tab(client, page, "/roles").send()
     for answer in ("month-first", "lower"):
         (option,) = [it for it in buttons_in(page, "option") if answer in it]
         page = client.post("/answer", data={"option": option})
@@ -110,12 +111,6 @@ def test_answers_go_where_the_command_line_reads_them(tmp_path):
     assert "Lower is better" in text_of(client.get("/settings"))
     client.post("/settings", data={"remove": key})
     assert "higher or a lower" in text_of(client.get("/files"))
-
-
-def test_a_column_can_be_given_another_role(client, folder):
-    client.post("/role", data={"file": "trainees.csv", "column": "name", "role": "private"})
-    assert "Cadet" not in client.get("/files?file=trainees.csv").text
-    assert drillwise.check(folder).records.trainees["name"].count() == 0
 
 
 def test_a_damaged_file_is_named_and_can_be_left_out(client, folder):

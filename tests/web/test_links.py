@@ -72,6 +72,8 @@ def test_no_route_shows_another_trainee_or_changes_anything(client, folder):
             assert not others_in(answer), (method, path, query)
             if answer.is_success:
                 opened.add((method, path))
+            elif answer.status_code == 403:
+                break
     assert contents(folder) == before
     assert {method for method, _ in opened} <= {"GET", "HEAD"}
     assert opened <= {*routes_of(sites.instructor)}

@@ -9,13 +9,27 @@ import polars as pl
 import pytest
 from web.serving import IDS, MARKS, MARKUP, SWIM, UNITS, client_for, links_in, text_of
 
+from drillwise.records.tables import TRAINEES, conform
+from drillwise.reports import wording
 from drillwise.standards import BUILT_IN
 from drillwise.web import names
 from drillwise.web.runs.directory import Directory
 from drillwise.web.templating import environment
 
 JSON = {"content-type": "application/json"}
-PAGES = ["/overview", "/trainees", "/files", "/settings", "/run", "/downloads", "/trainee?id=T2"]
+PAGES = [
+    "/",
+    "/subjects",
+    "/roster",
+    "/links",
+    "/overview",
+    "/trainees",
+    "/files",
+    "/settings",
+    "/run",
+    "/downloads",
+    "/trainee?id=T2",
+]
 
 
 def listed(page):
@@ -73,7 +87,7 @@ def test_hours_change_the_chance_alike_on_the_page_and_in_the_api(reader):
         answer = reader.post("/api/what-if", json={"trainee": who, "hours": hours}).json()
         form = {f"hours:{subject}": n for subject, n in hours.items()}
         page = text_of(reader.get("/trainee", params={"id": who, "shown": "{}"} | form))
-        assert re.search(rf"with these hours assumed gain {answer['p_pass']:.0%}", page)
+        assert re.search(rf"with these hours assumed gain {wording.chance(answer['p_pass'])}", page)
         return answer["p_pass"]
 
     plan = reader.get("/api/plans", params={"trainee": who}).json()["items"]
@@ -128,7 +142,9 @@ def test_chinese_names_sort_by_pinyin():
         "unit": "a",
         "rank": 1,
     }
-    assert Directory(pl.DataFrame(people)).find(order="name")["trainee"].to_list() == [*"3421"]
+    assert Directory(conform(pl.DataFrame(people), TRAINEES)).find(order="name")[
+        "trainee"
+    ].to_list() == [*"3421"]
 
 
 def test_the_api_agrees_with_the_files(reader):
@@ -176,7 +192,7 @@ def test_empty_and_error_pages_say_what_to_do(tmp_path, reader):
         assert (answer.status_code, "Back to the start" in answer.text) == (status, True)
 
 
-@pytest.mark.parametrize(("language", "word"), [("zh-Hans", "总览"), ("zh-Hant", "總覽")])
+@pytest.mark.parametrize(("language", "word"), [("zh-Hans", "首页"), ("zh-Hant", "首頁")])
 def test_the_language_changes_at_once(client, language, word):
     back = client.post("/language", data={"language": language, "back": "//elsewhere.example/run"})
     assert str(back.url) == "http://127.0.0.1:8000/run"

@@ -1,7 +1,6 @@
 """Changes to drillwise.toml from the page of settings, and mending it."""
 
 import datetime
-import shutil
 import tomllib
 
 import pytest
@@ -16,6 +15,7 @@ from web.serving import (
     client_for,
     links_in,
     text_of,
+    upload,
 )
 
 import drillwise
@@ -93,7 +93,7 @@ def test_a_typed_pass_mark_overrides_the_files_until_it_is_cleared(client, folde
         ({"hours": "200"}, "plan.hours"),
         ({"hours": "nan"}, "plan.hours"),
         ({"remedial_places": "-1"}, "remedial_places"),
-        ({"next_test": "soon"}, "not a date"),
+        ({"next_test": "soon"}, "should be a date"),
         ({"next_test": "0027-03-01"}, "0027"),
         ({"mark:Sit-ups": "400"}, "far outside"),
         ({"mark:Sit-ups": "4"}, "far outside"),
@@ -110,10 +110,10 @@ def test_a_bad_setting_is_explained_and_not_written(client, folder, form, cause)
 
 
 def test_a_standard_can_be_one_of_the_files(tmp_path):
-    shutil.copy(BUILT_IN["us-aft-2025"], tmp_path / "ours.csv")
     rows = "".join(f"A{n},M,20,2026-03-02,{20 + n}\n" for n in range(9))
     (tmp_path / "a.csv").write_text(f"ID,Sex,Age,Date,Hand-release push-ups\n{rows}", "utf-8")
     client = client_for(tmp_path)
+    upload(client, ("ours.csv", BUILT_IN["us-aft-2025"].read_bytes()))
     client.post("/settings", data={"standard": "ours.csv"})
     assert read_settings(tmp_path).standard == "ours.csv"
     assert "Run now" in text_of(client.get("/files"))

@@ -29,6 +29,11 @@ def changing(folder: Path, changes: Changes) -> Iterator[Settings]:
         write_text(folder, new)
 
 
+def as_changed(folder: Path, changes: Changes) -> Settings:
+    """The settings as they would be. Nothing is written."""
+    return validated(Settings, tomllib.loads(edited(text_in(folder), changes)), SETTINGS_FILE)
+
+
 def text_in(folder: Path) -> str:
     path = folder / SETTINGS_FILE
     return path.read_bytes().decode("utf-8-sig").replace("\r\n", "\n") if path.exists() else ""

@@ -21,10 +21,13 @@ from drillwise.web.pages import (
     home,
     hours,
     language,
+    layouts,
     links,
     mending,
+    roster,
     run,
     settings,
+    subjects,
     trainees,
 )
 from drillwise.web.rendering import NO_RESULTS, language_of, linked_unit, render
@@ -47,7 +50,19 @@ _NOT_UNDERSTOOD = later("That request was not understood. Go back, and try again
 
 _FOR_ANY_LINK = (trainees.for_units, hours.for_units, downloads.for_units)
 """Pages that read only through `results_of`, which gives a unit's link just its own unit."""
-_FOR_THE_OFFICER = (home, language, files, settings, mending, run, trainees, hours)
+_FOR_THE_OFFICER = (
+    home,
+    language,
+    files,
+    layouts,
+    subjects,
+    roster,
+    settings,
+    mending,
+    run,
+    trainees,
+    hours,
+)
 
 
 def create_sites(workspace: Workspace, demo_trainees: int = DEMO_TRAINEES) -> Sites:

@@ -1,11 +1,13 @@
 """What standards, downloads and saved answers are called on the pages, in place of their codes."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from drillwise.language import _, later
 from drillwise.reports import read_back
-from drillwise.reports.wording import day
+from drillwise.reports.wording import day, listing
 from drillwise.settings.editing import Key
+from drillwise.sheets import TableReading
 
 STANDARDS = {
     "cn-2014-university": (
@@ -44,6 +46,7 @@ FOR_PROGRAMS = {
     "summary.csv": (later("Summary"), later("How many are expected to fail, with a range.")),
     "risk.csv": (later("Risk list"), later("Who is most likely to fail, and why.")),
     "register.csv": (later("Register"), later("Everyone's chance of passing and latest grade.")),
+    "left_out.csv": (later("Not in the next test"), later("Who was left out, and why.")),
     "forecasts.csv": (later("Forecasts"), later("Each trainee's next result in each subject.")),
     "groups.csv": (later("Groups"), later("The training groups of each subject.")),
     "schedule.csv": (later("Timetable"), later("Each trainee's blocks, day by day.")),
@@ -82,6 +85,15 @@ FOR_PROGRAMS = {
 }
 """By the file's name, without its folder."""
 
+DAYS = {
+    "mon": later("Monday"),
+    "tue": later("Tuesday"),
+    "wed": later("Wednesday"),
+    "thu": later("Thursday"),
+    "fri": later("Friday"),
+    "sat": later("Saturday"),
+    "sun": later("Sunday"),
+}
 _SETTINGS = {
     "role": later("Read as"),
     "format": later("Written as"),
@@ -97,9 +109,10 @@ _SETTINGS = {
     "minimum": later("Lowest possible"),
     "maximum": later("Highest possible"),
     "scale": later("Grades, worst first"),
+    "rounds": later("Order of the rounds"),
     "same_as": later("Joined to"),
 }
-_WORDS = {
+_WORDS: dict[str, Mapping[Any, str]] = {
     "role": read_back.ROLES,
     "format": read_back.FORMATS,
     "holds": read_back.KINDS,
@@ -115,15 +128,32 @@ def standard(code: str) -> str:
     return _(STANDARDS[code][0]) if code in STANDARDS else _("Your file {file}", file=code)
 
 
-def answer(key: Key, value: Any) -> str:
-    setting = key[-1]
-    text = (
-        " < ".join(value)
-        if isinstance(value, list)
-        else day(value)
-        if setting == "date"
-        else str(value)
-    )
+def answer(key: Key, value: Any, tables: list[TableReading]) -> tuple[str, str]:
+    """What a saved answer is about, and what it says."""
+    if key[0] == "layouts":
+        return _layout(key[1], value, tables)
+    if key[-2:-1] == ("rescale",):
+        return f"{key[1]} › {key[-1]}", _("Multiplied by {n}", n=f"{value:g}")
+    about = " › ".join(part for part in key[1:-1] if part != "columns")
+    return about or _("All files"), _said(key[-1], value)
+
+
+def _layout(name: str, answers: dict[str, Any], tables: list[TableReading]) -> tuple[str, str]:
+    like = next((table for table in tables if name in (table.layout, table.name)), None)
+    headers = {it.tag: it.header or it.letter for it in like.columns} if like else {}
+    words = read_back.ROLES | read_back.FORMATS
+    said = [
+        _("{subject}: {score}", subject=headers.get(tag, tag), score=_(words.get(text, text)))
+        for by_tag in answers.values()
+        for tag, text in by_tag.items()
+    ]
+    about = _("Sheets like {file}", file=like.name) if like else _("A layout that no file has now")
+    return about, listing(said) or _("Yes, read it so")
+
+
+def _said(setting: str, value: Any) -> str:
+    text = day(value) if setting == "date" else str(value)
+    text = " < ".join(value) if isinstance(value, list) else text
     if whole := _WHOLE_ANSWERS.get((setting, text)):
         return _(whole)
     word = _WORDS.get(setting, {}).get(text)

@@ -9,9 +9,8 @@ import polars as pl
 from drillwise.errors import InputError
 from drillwise.language import later
 from drillwise.records import Records
-from drillwise.standards.notation import clock
 from drillwise.standards.units import show_score
-from drillwise.web.forms import number_in
+from drillwise.values.typed import typed_date, typed_score
 
 MOST_YEARS_OFF = 5
 
@@ -20,17 +19,14 @@ class FarOutside(InputError):  # noqa: N818
     """Likely a slip, but a mark that all pass or all fail can be meant, so the user is asked."""
 
 
-def mark_in(
-    records: Records | None, subject: Mapping[str, Any], text: str, sure_of: str | None
-) -> float:
-    if subject["_scale"] and text in subject["_scale"]:
-        return subject["_scale"].index(text)
-    time = clock(text) if subject["unit"] == "s" else None
-    mark = (time[0] or 0) * 3600 + time[1] * 60 + time[2] if time else number_in(text)
-    assert mark is not None and records is not None
-    scores = records.usable.filter(subject=subject["subject"])["score"]
-    low, high = scores.to_frame().select(low=pl.min("score"), high=pl.max("score")).row(0)
-    if low is not None and text != sure_of:
+def mark_in(records: Records, subject: Mapping[str, Any], text: str, sure_of: str | None) -> float:
+    score = pl.col("score")
+    own = records.usable.filter(subject=subject["subject"])
+    low, typical, high = own.select(low=score.min(), typical=score.median(), high=score.max()).row(
+        0
+    )
+    mark = typed_score(text, subject, typical)
+    if low is not None and not subject["_scale"] and text != sure_of:
         margin = max((high - low) / 2, abs(high) / 10)
         if not low - margin <= mark <= high + margin:
             message = later(
@@ -44,10 +40,7 @@ def mark_in(
 
 
 def next_test_in(records: Records | None, text: str) -> datetime.date:
-    try:
-        day = datetime.date.fromisoformat(text)
-    except ValueError:
-        raise InputError("“{text}” is not a date such as 2027-03-31.", text=text) from None
+    day = typed_date(text)
     last_test = records.results["date"].dt.year().max() if records else None
     years = [datetime.date.today().year, *([last_test] if isinstance(last_test, int) else [])]
     if all(abs(day.year - year) > MOST_YEARS_OFF for year in years):

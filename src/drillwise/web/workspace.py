@@ -87,7 +87,8 @@ class Workspace:
 
     def add_files(self, files: Iterable[tuple[str, BinaryIO]]) -> list[Upload]:
         with self.store.lock("edit"):
-            uploads = [add_file(self.folder, *file) for file in files]
+            settings = Settings() if self.settings_faults() else self.settings()
+            uploads = [add_file(self.folder, settings, *file) for file in files]
         self.last_upload = secrets.token_hex(8), uploads
         return uploads
 
@@ -119,9 +120,9 @@ class Workspace:
     def units(self) -> list[str]:
         """Those of the latest results, else of the files."""
         if results := self.results():
-            return results.directory.units
+            return [*results.directory.units]
         checked = self.review().checked
-        return Directory(checked.records.trainees).units if checked else []
+        return [*Directory(checked.records.trainees).units] if checked else []
 
     def make_link(self, unit: str, holder: str, port: int | None) -> tuple[Link, str]:
         if unit not in self.units():

@@ -1,14 +1,20 @@
 """What stands between the folder and a run, found without training anything."""
 
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
+
+import polars as pl
 
 from drillwise.errors import InputError
 from drillwise.jobs.check import Checked, check
-from drillwise.jobs.inputs import load
+from drillwise.jobs.inputs import Inputs, UnusableFiles, load
 from drillwise.jobs.plan import plannable_test
 from drillwise.jobs.standard import with_standard
-from drillwise.records import OpenQuestions, Question
+from drillwise.planning import coming_test
+from drillwise.records import OpenQuestions, Question, Records
+from drillwise.reports.searching import searchable
 from drillwise.settings import Settings
 
 
@@ -17,6 +23,35 @@ class Review:
     checked: Checked | None = None
     questions: list[Question] = field(default_factory=list)
     error: InputError | None = None
+    inputs: Inputs | None = None
+    """The records under all of today's settings. None if there are no results."""
+
+    @property
+    def records(self) -> Records | None:
+        return self.inputs.records if self.inputs else None
+
+    @cached_property
+    def roster(self) -> pl.DataFrame | None:
+        """Everyone, with their `profiles`, and any `reason` not to sit the next test.
+
+        `is_decided` is false while something else keeps that from being known.
+        """
+        if not self.inputs:
+            return None
+        records = self.inputs.records
+        stated = records.profiles.filter(~pl.col("_is_from_results").fill_null(False))
+        profiles = stated.group_by("trainee").agg(
+            profiles=pl.struct("subject", "instead", "from", "until")
+        )
+        people = searchable(records.trainees.select("trainee", "name", "unit"))
+        people = people.join(profiles, on="trainee", how="left", maintain_order="left")
+        with suppress(InputError):
+            inputs, standard = with_standard(self.inputs)
+            gone = coming_test(inputs.records, standard, inputs.settings).left_out
+            gone = gone.select("trainee", "reason", "last_round")
+            people = people.join(gone, on="trainee", how="left", maintain_order="left")
+            return people.with_columns(is_decided=True)
+        return people.with_columns(reason=None, is_decided=False)
 
 
 def read(folder: Path, settings: Settings) -> Review:
@@ -26,19 +61,27 @@ def read(folder: Path, settings: Settings) -> Review:
         return Review(questions=error.questions)
     except InputError as error:
         return Review(error=error)
-    return Review(checked, checked.questions)
+    try:
+        checked.require_read()
+    except UnusableFiles as error:
+        return Review(checked, checked.questions, UnusableFiles(error.files, has_others=False))
+    except InputError:
+        pass  # questions, or no results
+    return Review(checked, checked.questions, checked.no_results)
 
 
 def with_planning(review: Review, settings: Settings) -> Review:
     """Adds what the standard and the plan's limits would raise."""
-    if not review.checked:
+    if not review.checked or review.checked.no_results:
         return review
+    inputs = load(review.checked.inputs, settings)
+    review = replace(review, inputs=inputs)
     try:
-        inputs, standard = with_standard(load(review.checked.inputs, settings))
+        inputs, standard = with_standard(inputs)
         if not review.questions:
             plannable_test(inputs, standard)
     except OpenQuestions as error:
-        return Review(review.checked, error.questions)
+        return replace(review, questions=error.questions)
     except InputError as error:
-        return Review(review.checked, review.questions, error)
+        return replace(review, error=review.error or error)
     return review

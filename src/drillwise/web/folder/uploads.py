@@ -11,9 +11,10 @@ from typing import BinaryIO, Literal
 
 from drillwise.errors import InputError
 from drillwise.files import TABLE_SUFFIXES, atomic_file
+from drillwise.jobs.check import check
 from drillwise.language import _, later
 from drillwise.settings import Settings
-from drillwise.sheets import MOST_WORKBOOK_BYTES, Notes, hide, read_grids
+from drillwise.sheets import MOST_WORKBOOK_BYTES, hide
 from drillwise.web.folder.versions import Versions
 
 MOST_UPLOAD_BYTES = MOST_WORKBOOK_BYTES
@@ -60,13 +61,13 @@ def safe_name(given: str) -> str:
     return f"{'_' if not stem or _DEVICE.match(stem) else ''}{stem}.{suffix}"
 
 
-def add_file(folder: Path, given: str, content: BinaryIO) -> Upload:
+def add_file(folder: Path, settings: Settings, given: str, content: BinaryIO) -> Upload:
     """For the holder of the edit lock. A file that cannot be read never displaces one that can."""
     if given.startswith(_COMPANIONS):
         return Upload(hide(given), "skipped")
     try:
         with TemporaryDirectory() as temporary:
-            return _add(folder, saved_in(Path(temporary), given, content))
+            return _add(folder, settings, saved_in(Path(temporary), given, content))
     except (InputError, OSError) as error:
         return Upload(hide(given), "refused", error)
 
@@ -78,22 +79,18 @@ def saved_in(folder: Path, given: str, content: BinaryIO) -> Path:
     return path
 
 
-def _add(folder: Path, new: Path) -> Upload:
+def _add(folder: Path, settings: Settings, new: Path) -> Upload:
     present = {_key(path.name): path for path in folder.iterdir()}.get(_key(new.name))
     if present and filecmp.cmp(present, new, shallow=False):
         return Upload(hide(present.name), "same")
-    _refuse_if_unusable(new)
+    for cause in check(new, settings=settings).unusable.values():
+        raise cause
     if present:
         Versions(folder).keep(present)
     path = present or folder / new.name
     with atomic_file(path) as draft:
         shutil.copyfile(new, draft)
     return Upload(hide(path.name), "replaced" if present else "added")
-
-
-def _refuse_if_unusable(path: Path) -> None:
-    if not any(grid.columns for grid in read_grids(path, hide(path.name), Notes(Settings()))):
-        raise InputError("{file} is empty.", file=hide(path.name))
 
 
 def _key(name: str) -> str:

@@ -1,4 +1,4 @@
-"""The files: adding them, seeing how they are read, and answering questions about them."""
+"""The files: adding, restoring and leaving them out, and seeing how they are read."""
 
 from collections import defaultdict
 from pathlib import Path
@@ -9,17 +9,20 @@ from fastapi import APIRouter, File, Form, HTTPException, Request, Response, Upl
 
 from drillwise.errors import InputError
 from drillwise.files import TABLE_SUFFIXES
-from drillwise.language import speaking
+from drillwise.language import _, speaking
+from drillwise.records import Question
 from drillwise.reports import read_back
 from drillwise.reports.csv_files import write_csv
 from drillwise.reports.overview import by_cause
-from drillwise.settings import Settings
 from drillwise.settings.reading import Role
-from drillwise.sheets import Notes, TableReading, hide
+from drillwise.sheets import TableReading, hide
 from drillwise.web.folder.review import Review
 from drillwise.web.folder.uploads import MOST_UPLOAD_BYTES
+from drillwise.web.forms import digest_of
 from drillwise.web.rendering import go_to, language_of, render, workspace_of
 
+FIRST_ROLES = ("score", "ignore", "trainee", "name", "unit", "date")
+ROLES = list(dict.fromkeys([*FIRST_ROLES, *get_args(Role)]))
 MOST_COLUMNS = 200
 
 router = APIRouter()
@@ -29,7 +32,7 @@ own_folder_only = APIRouter()
 
 @router.get("/files")
 def show(request: Request) -> Response:
-    return _page(request)
+    return page(request)
 
 
 @router.get("/problems.csv")
@@ -60,88 +63,87 @@ def restore(
             if kept.id == version:
                 workspace.versions.restore(kept, beside)
                 return go_to("files", {"done": "beside" if beside else "restored"})
-    return _page(request, InputError("That version has been restored already."))
-
-
-@router.post("/answer")
-def answer(request: Request, option: Annotated[str, Form()]) -> Response:
-    workspace = workspace_of(request)
-    offered = {it.toml: it for asked in workspace.review().questions for it in asked.options}
-    if option not in offered:
-        return _page(request, InputError("That question is no longer open."))
-    workspace.edit(lambda _old: {offered[option].key: offered[option].value})
-    return go_to("files", {"done": "answered"})
-
-
-@router.post("/role")
-def correct_role(
-    request: Request,
-    file: Annotated[str, Form()],
-    column: Annotated[str, Form()],
-    role: Annotated[Role, Form()],
-) -> Response:
-    """For that header in every sheet of the file."""
-    workspace_of(request).edit(lambda _old: {("files", file, "columns", column, "role"): role})
-    return go_to("files", {"file": file, "done": "answered"})
+    return page(request, InputError("That version has been restored already."))
 
 
 @router.post("/use")
 def use(
     request: Request, file: Annotated[str, Form()], wanted: Annotated[bool, Form()]
 ) -> Response:
-    """Leaves a file out, or takes it back. The file itself stays."""
+    """Leaves a file or one of its sheets out, or takes it back. The file itself stays."""
     workspace = workspace_of(request)
-    if file in workspace.files():
+    if any(f"{file}/".startswith(f"{name}/") for name in workspace.files()):
         workspace.edit(lambda _old: {("files", file, "holds"): None if wanted else "ignore"})
     return go_to("files")
 
 
-def _table_to_show(
-    request: Request, review: Review, tables: dict[str, list[TableReading]]
-) -> TableReading | None:
+def table_id(table: TableReading) -> str:
+    return digest_of([table.name, table.cells.partition(":")[0], table.layout])
+
+
+def table_called(review: Review, wanted: str | None) -> TableReading | None:
+    return next((table for table in _tables(review) if table_id(table) == wanted), None)
+
+
+def question_about(review: Review, table: TableReading) -> Question | None:
+    """The one that asks to have its layout confirmed."""
+    return next((it for it in review.questions if it.layout == table.layout), None)
+
+
+def _tables(review: Review) -> list[TableReading]:
+    return review.checked.tables if review.checked else []
+
+
+def _tables_in_question(review: Review) -> list[tuple[Question, TableReading | None]]:
+    places = {(it.file, it.sheet, it.layout): it for it in reversed(_tables(review))}
+    return [(it, places.get((it.file, it.sheet, it.layout))) for it in review.questions]
+
+
+def _table_to_show(request: Request, review: Review) -> TableReading | None:
     """The one asked for, else one that there is a question about, else the latest results."""
-    asked = request.query_params
-    if own := tables.get(asked.get("file", "")):
-        return {str(n): table for n, table in enumerate(own)}.get(asked.get("table", ""), own[0])
-    in_question = {(question.file, question.sheet) for question in review.questions}
-    return max(
-        (table for own in reversed(tables.values()) for table in own),
-        key=lambda table: ((table.file, table.sheet) in in_question, table.kind == "results"),
-        default=None,
-    )
+    asked, tables = request.query_params, _tables(review)
+    chosen = table_called(review, asked["table"]) if "table" in asked else None
+    questioned = [table for _question, table in _tables_in_question(review) if table]
+    if chosen and not (questioned and "done" in asked):
+        return chosen
+    named = [table for table in tables if table.file == asked.get("file")]
+    results = [table for table in reversed(tables) if table.kind == "results"]
+    return next(iter([*named, *questioned, *results, *tables]), None)
 
 
-def _page(request: Request, error: InputError | None = None) -> Response:
+def page(request: Request, error: InputError | None = None) -> Response:
     workspace = workspace_of(request)
-    review = workspace.review()
-    settings = Settings() if workspace.settings_faults() else workspace.settings()
-    upload, uploads = workspace.last_upload
-    versions = defaultdict(list)
+    review, (upload, uploads) = workspace.review(), workspace.last_upload
+    tables, versions, left_out = defaultdict(list), defaultdict(list), defaultdict(list)
+    for table in _tables(review):
+        tables[table.file].append(table)
     for version in workspace.versions.all():
         versions[hide(version.path.name)].append(version)
-    tables = defaultdict(list)
-    for table in review.checked.tables if review.checked else ():
-        tables[table.file].append(table)
-    files = list(workspace.files())
-    shown = _table_to_show(request, review, tables)
+    for file, sheet in review.checked.left_out if review.checked else ():
+        left_out[file].append(sheet)
+    with speaking(language_of(request)):
+        roles = {role: _(read_back.ROLES[role]) for role in ROLES}
     return render(
         request,
         "files",
         error,
         folder=workspace.folder,
-        files=files,
+        files=list(workspace.files()),
         uploads=uploads if request.query_params.get("upload") == upload else [],
         versions=versions,
-        left_out={name for name in files if Notes(settings).about_file(name).holds == "ignore"},
-        standard=settings.standard,
+        left_out=left_out,
+        unusable=review.checked.unusable if review.checked else {},
+        standard=None if workspace.settings_faults() else workspace.settings().standard,
         tables=tables,
-        shown=shown and shown.file,
-        shown_table=shown,
+        shown=_table_to_show(request, review),
+        questions=_tables_in_question(review),
+        table_id=table_id,
         most_columns=MOST_COLUMNS,
         suffixes=TABLE_SUFFIXES,
         review=review,
         problems=review.checked and by_cause(review.checked.problems),
         read_back=read_back,
-        roles=get_args(Role),
+        roles=roles,
+        roles_of=lambda columns: {column.tag: column.role for column in columns},
         most_bytes=MOST_UPLOAD_BYTES,
     )

@@ -1,15 +1,28 @@
-"""The home page: what to do next."""
+"""The home page: what to do next, and the latest answer."""
+
+import datetime
 
 from fastapi import APIRouter, Request, Response
 
 from drillwise.web.pages import files
 from drillwise.web.rendering import render, workspace_of
+from drillwise.web.term import STAGES, Step, next_step
 
 router = APIRouter()
 
 
 @router.get("/")
 def show(request: Request) -> Response:
-    if results := workspace_of(request).results():
-        return render(request, "overview", results=results)
-    return files.show(request)
+    workspace = workspace_of(request)
+    results, review = workspace.results(), None
+    if workspace.settings_faults():
+        step = Step("files", "mend settings")
+    elif workspace.runner.status().state == "running":
+        step = Step("run", "wait")
+    elif not results and not workspace.files():
+        return files.show(request)
+    else:
+        current = None if not results or any(workspace.changes_since(results)) else results.briefing
+        review = workspace.review()
+        step = next_step(review, workspace.settings(), current, datetime.date.today())
+    return render(request, "home", results=results, step=step, stages=STAGES, review=review)

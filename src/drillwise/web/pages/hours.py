@@ -203,6 +203,9 @@ def _page(
         outcome=outcome,
         tried={row["subject"]: row for row in (outcome.subjects.to_dicts() if outcome else [])},
         usual=rows,
+        weakest_first=sorted(
+            rows.values(), key=lambda it: (it["p_pass"] is None, it["p_pass"], it["standing"])
+        ),
         attempt=attempt,
         exempt=[it for it in (holding if own.exempt is None else own.exempt) if it not in rows],
     )

@@ -9,12 +9,11 @@ from fastapi import APIRouter, Request, Response
 from drillwise.errors import InputError
 from drillwise.settings import SETTINGS_FILE
 from drillwise.settings.editing import as_toml, edited, text_in, write_text
-from drillwise.sheets import hide
+from drillwise.sheets import HIDDEN, hide
 from drillwise.web.folder.settings_faults import SettingsFaults, faulty_keys
 from drillwise.web.forms import Conflict, Posted, shown_in
 from drillwise.web.rendering import go_to, render, workspace_of
 
-HIDDEN = "•••"
 SECRET = "pseudonym_key"
 
 router = APIRouter()

@@ -11,6 +11,9 @@ from drillwise.errors import InputError
 from drillwise.language import _, speaking
 from drillwise.settings import Settings
 from drillwise.settings.editing import Changes, Key, leaves, value_at
+from drillwise.settings.planning import PlanningSettings
+from drillwise.settings.reading import ReadingSettings
+from drillwise.settings.week import DAYS, WeekSettings
 from drillwise.standards import BUILT_IN
 from drillwise.standards.units import show_score
 from drillwise.web import names
@@ -34,7 +37,12 @@ def save(request: Request, posted: Posted) -> Response:
     workspace = workspace_of(request)
 
     def changes(old: Settings) -> Changes:
-        wanted = dict(_form(workspace, old, posted).changes())
+        form = _form(workspace, old, posted)
+        wanted = dict(form.changes())
+        if not any(form.values[name] for name in form.named("day:")):
+            if wanted.get(("week", "groups")):
+                raise InputError("Give the minutes of at least one day's session.")
+            wanted["week",] = None
         if "language_now" in posted:
             wanted["language",] = posted["language_now"]
         return wanted | _removal(old, posted.get("remove"))
@@ -51,8 +59,7 @@ def save(request: Request, posted: Posted) -> Response:
 
 
 def _form(workspace: Workspace, settings: Settings, posted: Mapping[str, str]) -> SettingsForm:
-    checked = workspace.review().checked
-    records = checked.records if checked else None
+    records = workspace.review().records
     entries = {
         "standard": Entry(("standard",), _("Standard"), partial(_standard_in, workspace)),
         "language": Entry(("language",), _("Language"), str),
@@ -60,12 +67,19 @@ def _form(workspace: Workspace, settings: Settings, posted: Mapping[str, str]) -
         "remedial_places": Entry(("remedial_places",), _("Remedial places")),
         "hours": Entry(("plan", "hours"), _("Weekly hours")),
         "most_share": Entry(("plan", "most_share"), _("Most for one subject")),
+        "remedial_only": Entry(("plan", "remedial_only"), _("Plan for"), bool, _ticked),
+        "years": Entry(("roster", "years"), _("Years of study")),
+        "groups": Entry(("week", "groups"), _("Groups at once")),
+        "weeks": Entry(("plan", "weeks"), _("Weeks of training")),
     }
+    for day in DAYS:
+        entries[f"day:{day}"] = Entry(("week", "sessions", day), _(names.DAYS[day]))
     plan = settings.plan
     for name in plan.facilities:
         entries[f"facility:{name}"] = Entry(("plan", "facilities", name, "capacity"), name)
     limited = {name: name for name in plan.subjects}
     for row in records.subjects.to_dicts() if records else ():
+        assert records is not None
         # A subject that the settings call by its code keeps that name.
         name, code = row["subject"], row["_code"]
         limited[name] = limited.pop(code, name)
@@ -74,7 +88,11 @@ def _form(workspace: Workspace, settings: Settings, posted: Mapping[str, str]) -
         entries[f"mark:{name}"] = Entry(key, name, read, partial(_mark_shown, row))
     for name, written in limited.items():
         entries[f"subject:{name}"] = Entry(("plan", "subjects", written, "capacity"), name)
-    return SettingsForm(entries, settings.model_dump(), posted)
+    return SettingsForm(entries, settings.model_dump(exclude_unset=True), posted)
+
+
+def _ticked(is_set: bool) -> str:
+    return "yes" if is_set else ""
 
 
 def _mark_shown(subject: Mapping[str, Any], mark: float | str) -> str:
@@ -97,8 +115,12 @@ def _standard_in(workspace: Workspace, text: str) -> str:
 
 
 def _answers(settings: Settings) -> dict[Key, Any]:
-    chosen = settings.model_dump(include={"files", "columns", "subjects"}, exclude_unset=True)
-    return {key: value for key, value in leaves(chosen) if key[-1] != "pass_mark"}
+    """A layout's are taken back together, so that it is asked about again."""
+    chosen = settings.model_dump(
+        include={*ReadingSettings.model_fields} - {"pseudonym_key"}, exclude_unset=True
+    )
+    layouts = {("layouts", name): answers for name, answers in chosen.pop("layouts", {}).items()}
+    return layouts | {key: value for key, value in leaves(chosen) if key[-1] != "pass_mark"}
 
 
 def _removable(settings: Settings) -> dict[Key, str]:
@@ -120,7 +142,7 @@ def _page(request: Request, posted: dict[str, str], error: InputError | None = N
     if faults := workspace.settings_faults():
         return mending.page(request, faults, {})
     settings, review = workspace.settings(), workspace.review()
-    people = review.checked.records.trainees["trainee", "name"].rows() if review.checked else []
+    people = review.records.trainees["trainee", "name"].rows() if review.records else []
     return render(
         request,
         "settings",
@@ -130,10 +152,16 @@ def _page(request: Request, posted: dict[str, str], error: InputError | None = N
         sure={name: text for name, text in posted.items() if name.startswith("sure:")},
         standards=_standards(workspace),
         answers=_answers(settings),
+        tables=review.checked.tables if review.checked else [],
         people=settings.plan.trainees,
         called=dict(people),
         removable=_removable(settings),
         mark_shown=_mark_shown,
         names=names,
+        usual={
+            "hours": settings.week.hours if settings.week else PlanningSettings().hours,
+            "most_share": PlanningSettings().most_share,
+            "groups": WeekSettings.model_fields["groups"].default,
+        },
         review=review,
     )

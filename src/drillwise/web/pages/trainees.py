@@ -46,16 +46,20 @@ def everyone(request: Request, listing: Annotated[Listing, Query()]) -> Response
 def unit(request: Request, listing: Annotated[Listing, Query()]) -> Response:
     results, name = results_of(request), listing.name or None
     units = results.briefing.units
-    for row in units.filter(units["unit"].eq_missing(name)).to_dicts():
-        return _list(request, results, listing, row, {"unit": name})
-    raise HTTPException(404)
+    if name is None:
+        rows = units.filter(units["unit"].is_null()).to_dicts()
+    else:
+        rows = [it.briefing.totals | {"unit": name}] if (it := results.of_unit(name)) else []
+    if not rows:
+        raise HTTPException(404)
+    return _list(request, results, listing, rows[0], {"unit": name})
 
 
 @for_units.get("/sheets")
 def sheets(request: Request, name: str = "", page: int = 1) -> Response:
     """A unit's trainees, one to a printed page, drawn now and so in the present language."""
     results = results_of(request)
-    members = results.directory.find(order="unit", unit=name or None)["trainee"]
+    members = results.directory.find(order="unit", unit=name or None)
     parts = [
         members[start : start + PER_UNIT_PAGE] for start in range(0, len(members), PER_UNIT_PAGE)
     ]
@@ -98,6 +102,7 @@ def _list(
         weakest=[(name, name) for name in briefing.subjects.filter(is_tested)["subject"]],
         people=found.slice((page - 1) * per_page, per_page).to_dicts(),
         has_units=briefing.units.height > 1 and (not unit or found["unit"].n_unique() > 1),
+        within=[it for it in results.directory.units.get(listing.name, ()) if it != listing.name],
         n_found=found.height,
         page=page,
         n_pages=n_pages,

@@ -6,6 +6,7 @@ from typing import Literal
 import polars as pl
 
 from drillwise.ordering import by_name, naturally
+from drillwise.records.roster import rolled_up
 from drillwise.reports.briefing import LIKELY
 from drillwise.reports.searching import matching, searchable
 
@@ -25,7 +26,12 @@ _ORDERS = {
 class Directory:
     def __init__(self, register: pl.DataFrame) -> None:
         self._people = searchable(register)
-        self.units: list[str] = register["unit"].drop_nulls().unique(maintain_order=True).to_list()
+        levels = rolled_up(register.select("unit", "_units").unique("unit", maintain_order=True))
+        levels = levels.drop_nulls("unit").sort(naturally(pl.col("path").list.join("\0")))
+        self.units: dict[str, list[str]] = dict(
+            levels.group_by("within", maintain_order=True).agg("unit").iter_rows()
+        )
+        """For each unit at any level, the register's units that it is or holds."""
         self._sorted: dict[Order, pl.DataFrame] = {}
 
     def find(
@@ -49,5 +55,10 @@ class Directory:
         }
         # Searched first, so that a filter cannot make a looser match stand in for the exact one.
         return matching(self._sorted[order], search).filter(
-            groups[group], *(pl.col(name).eq_missing(value) for name, value in equal.items())
+            groups[group], *(self._has(name, value) for name, value in equal.items())
         )
+
+    def _has(self, column: str, value: str | None) -> pl.Expr:
+        if column == "unit" and value is not None:
+            return pl.col("unit").is_in(self.units.get(value, []))
+        return pl.col(column).eq_missing(value)

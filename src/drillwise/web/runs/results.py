@@ -68,9 +68,14 @@ class Results:
         if unit not in self._units and unit in self.directory.units:
             members = self.directory.find(unit=unit)
             own = set(members["page"])
+            briefing = narrowed(self.briefing, members)
+            # Ranges do not add up, so several units together have none.
+            low, high = (
+                briefing.units["low", "high"].row(0) if briefing.units.height == 1 else (None, None)
+            )
             self._units[unit] = replace(
                 self,
-                briefing=narrowed(self.briefing, members),
+                briefing=replace(briefing, low=low, high=high),
                 files=[name for name in self.files if name in own],
                 unit=unit,
             )
