@@ -15,12 +15,12 @@ _WORDS = (
     rf"(?<![a-z]){word}(?![a-z])" if word.isascii() else word
     for word in sorted(_TURNS, key=len, reverse=True)
 )
-_COUNTED = re.compile(rf"([0-9]+|{'|'.join(_WORDS)})")
+_COUNTED = rf"([0-9]+|{'|'.join(_WORDS)})"
 
 
 def natural(name: str) -> list[tuple[int, str]]:
     """A key that puts Week 2 before Week 10, and 第二季度 before 第三季度."""
-    parts = _COUNTED.split(folded(name))
+    parts = re.split(_COUNTED, folded(name))
     return [
         (_TURNS.get(part) or int(part[:30]), "") if i % 2 else (0, part)
         for i, part in enumerate(parts)

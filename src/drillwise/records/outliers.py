@@ -80,29 +80,29 @@ def set_aside(
         ABSURD.in_rows(suspects.filter(~pl.col("outside")), describe_result()),
     ]
     flags = pl.repeat(False, len(results), eager=True).scatter(suspects["row"], True)
-    slips = _tenfold_slips(results.with_row_index("_row"))
+    slips = _tenfold_slips(results.with_row_index("_row"), limits["median"].gather(subject_index))
     slips = slips.filter(~flags.gather(slips["_row"]))
     problems.append(TENFOLD.in_rows(slips, describe_result()))
     return flags.scatter(slips["_row"], True), problems
 
 
-def _tenfold_slips(results: pl.DataFrame) -> pl.DataFrame:
+def _tenfold_slips(results: pl.DataFrame, medians: pl.Series) -> pl.DataFrame:
     """Results that would fit their trainee's own others with a digit fewer, or one more."""
     score, pair = pl.col("score"), pl.col("_pair")
-    positive = results.lazy().select("_pair", "score").filter(score > 0)
-    wide = positive.group_by(pair).agg(is_wide=(pl.len() > 2) & (score.max() > 4 * score.min()))
-    pairs = wide.filter("is_wide").collect()["_pair"]
+    # Of two results that are tenfold apart, one is far from its subject's median.
+    size = results["score"] / medians
+    pairs = results["_pair"].filter((size > 3) | ((size < 1 / 3) & (size > 0)))
     rows = (
         results.filter(pair.is_in(pairs.implode()), score.is_not_null())
         if len(pairs)
         else results.clear()
     )
+    rows = rows.filter(((pl.len() > 2) & (score.max() > 4 * score.min())).over(pair))
     if rows.is_empty():
         return rows
     # How much one trainee's results usually differ in the subject.
-    steps = results.filter(pl.col("_subject").is_in(rows["_subject"].unique().implode())).head(
-        100_000
-    )
+    stride = len(results) // 30_000 + 1
+    steps = results.select("_pair", "_subject", "score").filter(pair.hash() % stride == 0)
     steps = steps.with_columns(step=score.diff().abs().over(pair))
     rows = rows.join(
         steps.group_by("_subject").agg(step=pl.col("step").quantile(0.75)), on="_subject"

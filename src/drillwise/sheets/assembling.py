@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 import polars as pl
 
 from drillwise.language import Language, later
@@ -80,7 +81,8 @@ def assemble(
         problems=notes.problems,
         language=language,
     )
-    records = with_latest(records)
+    if any(records.listings[name].count() for name in ("unit", "category", "status", "mos")):
+        records = with_latest(records)
     if not is_tidy:
         records = history.in_order(records, notes)
     if len(of_kind("results")) > 1 and not is_tidy:
@@ -132,13 +134,17 @@ def _results(read: Read, subjects: Subjects, roster: pl.DataFrame) -> pl.DataFra
                 place = fields.table.block.sources(column.index, slice(len(known) > 1))
                 subjects.notes.problems.append(PROTOCOL.in_rows(place, pl.lit(column.label)))
     frames = [
-        frame.with_columns(_table=pl.lit(number, pl.UInt32))
+        (number, frame)
         for number, (fields, general) in enumerate(read)
         for frame in results_of(
             fields, general, subjects, partial(rosters.sexes_of, general["trainee"], roster)
         )
     ]
-    results = pl.concat(frames, how="diagonal_relaxed", rechunk=len(frames) > 1)
+    numbers, parts = zip(*frames, strict=True)
+    results = pl.concat(parts, how="diagonal_relaxed", rechunk=len(parts) > 1)
+    results = results.with_columns(
+        _table=np.repeat(np.array(numbers, np.uint32), [*map(len, parts)])
+    )
     return results if "status" in results else results.with_columns(status=pl.lit(None, pl.String))
 
 

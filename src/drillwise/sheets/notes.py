@@ -3,8 +3,8 @@
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import TypeVar
+from functools import cache, cached_property
+from typing import TypeVar, cast
 
 import polars as pl
 
@@ -111,5 +111,12 @@ def _file_key(name: str) -> str:
 
 def _merged(section: type[Chosen], found: list[Chosen]) -> Chosen:
     """The last of the settings found for a thing win, key by key."""
+    if not found:
+        return cast(Chosen, _unset(section))
     values = {name: getattr(chosen, name) for chosen in found for name in chosen.model_fields_set}
     return section.model_construct(**values)
+
+
+@cache
+def _unset(section: type[Section]) -> Section:
+    return section.model_construct()

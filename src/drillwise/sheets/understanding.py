@@ -74,7 +74,7 @@ def describe(table: Table) -> TableReading:
 
 
 def _shown(cells: Cells, rows: Index, is_private: bool) -> list[str]:
-    texts = cells.texts[cells.codes[rows]].to_list()
+    texts = cells.texts_of(cells.codes[rows])
     return [(HIDDEN if is_private else text) if text else "" for text in texts]
 
 

@@ -56,7 +56,8 @@ class Cells:
                 [v if isinstance(v, Hashable) else str(getattr(v, "value", v)) for v in values]
             )
         codes = np.fromiter(map(distinct.__getitem__, values), np.uint32, len(values))
-        secrets, texts = [*map(_shown, distinct)], [*map(_hidden, distinct)]
+        secrets = [*map(_shown, distinct)]
+        texts = [_hidden(text) if text and len(text) > 8 else text for text in secrets]
         shown = pl.Series(texts, dtype=pl.String)
         return cls(shown, codes, shown if secrets == texts else pl.Series(secrets, dtype=pl.String))
 
@@ -111,14 +112,23 @@ class Cells:
         return self.spread(self.texts)
 
     def text(self, row: int) -> str | None:
-        return self.texts[int(self.codes[row])]
+        return self.texts_of(self.codes[row : row + 1])[0]
+
+    def texts_of(self, codes: Index) -> list[Any]:
+        if len(self.texts) > FEW_TEXTS and "_listed" not in vars(self):
+            return self.texts[codes].to_list()
+        return [self._listed[code] for code in codes.tolist()]
+
+    @cached_property
+    def _listed(self) -> list[str | None]:
+        return self.texts.to_list()
 
     def containing(self, pattern: str) -> Mask:
         """For each text, whether a regular expression is found in it."""
         return _containing(self.texts, pattern)
 
     def mapped(self, parse: Callable[[str], Any]) -> list[Any]:
-        return [None if text is None else parse(text) for text in self.texts.to_list()]
+        return [None if text is None else parse(text) for text in self._listed]
 
     def where(self, test: Callable[[str], object]) -> Mask:
         """The rows whose text is not a number, and passes the test."""
@@ -136,7 +146,9 @@ class Cells:
 
     @cached_property
     def has_text(self) -> Mask:
-        return self.texts.is_not_null().to_numpy()
+        if len(self.texts) > FEW_TEXTS:
+            return self.texts.is_not_null().to_numpy()
+        return np.array([text is not None for text in self._listed], bool)
 
     @cached_property
     def counts(self) -> Index:
@@ -157,7 +169,7 @@ class Cells:
     def words(self) -> dict[int, str]:
         """The texts that are not plain numbers, by their codes."""
         codes = np.flatnonzero(self.has_text & np.isnan(self.numbers))
-        return dict(zip(codes.tolist(), self.texts[codes].to_list(), strict=True))
+        return dict(zip(codes.tolist(), self.texts_of(codes), strict=True))
 
     @cached_property
     def sample(self) -> list[str]:
@@ -166,7 +178,7 @@ class Cells:
         rows = rows[self.has_text[self.codes[rows]]]
         if len(rows) < SAMPLE and len(self) > 50 * SAMPLE:
             rows = np.flatnonzero(self.filled)
-        return self.texts[self.codes[rows[_some(len(rows), SAMPLE)]]].to_list()
+        return self.texts_of(self.codes[rows[_some(len(rows), SAMPLE)]])
 
     @cached_property
     def first_rows(self) -> Index:
@@ -184,6 +196,7 @@ def is_number(text: str) -> bool:
     return re.fullmatch(r"[+-]?\d+([.,]\d*)?", text) is not None
 
 
+@lru_cache(256)
 def _some(n_rows: int, n_wanted: int) -> Index:
     if n_rows <= n_wanted:
         return np.arange(n_rows)
@@ -216,10 +229,7 @@ def _tidied(text: str) -> str | None:
     return unicodedata.normalize("NFC" if is_prose else "NFKC", text).strip() or None
 
 
-@lru_cache(2**17, typed=True)
-def _hidden(value: object) -> str | None:
-    text = _shown(value)
-    return text and hide(text)
+_hidden = lru_cache(2**17)(hide)
 
 
 @lru_cache(2**17, typed=True)

@@ -53,7 +53,7 @@ def read_dates(cells: Cells, order: str | None, year: int | None, chinese: bool)
         iso = iso.str.replace("T", " ")
         values = iso.str.to_datetime("%Y-%m-%d %H:%M:%S", time_unit="us", strict=False)
     codes = np.flatnonzero(values.is_null().to_numpy() & cells.has_text)
-    found = [readings(text, year) for text in cells.texts[codes].to_list()]
+    found = [readings(text, year) for text in cells.texts_of(codes)]
     open_ended = [choices for choices in found if choices and None not in choices]
     rivals: tuple[str, ...] = ()
     if not open_ended:

@@ -35,16 +35,16 @@ def kind_of(
     if any(column.given in ("trainee", "subject", "score") for column in columns):
         return None  # the user has said otherwise
     names = {tidy_name(column.header.text) for column in columns}
-    has_events = any(
-        c.word in (None, "score") and c.event.is_known and c.is_outcome for c in columns
-    )
-    is_borne_out = {
-        "profiles": called == "profiles" or bool(names & HEADERS["profiles"][1]),
-        "queries": False,
-        "trainees": is_roster and not has_events and "subject" not in names,
-    }
-    fitting = (kind for kind, (needed, _) in HEADERS.items() if needed <= names)
-    return next((k for k in fitting if (k == known if known else is_borne_out.get(k, True))), None)
+    fitting = [kind for kind, (needed, _) in HEADERS.items() if needed <= names]
+    if known or fitting[:1] in (["results"], ["training"]):
+        return next((kind for kind in fitting if known in (None, kind)), None)
+    if "profiles" in fitting:
+        return "profiles" if called == "profiles" or names & HEADERS["profiles"][1] else None
+    return "trainees" if fitting and is_roster and not _has_events(columns) else None
+
+
+def _has_events(columns: list[Signs]) -> bool:
+    return any(c.word in (None, "score") and c.event.is_known and c.is_outcome for c in columns)
 
 
 def subject_field(column: Signs) -> str | None:
@@ -59,10 +59,8 @@ def _lists_subjects(columns: list[Signs], called: str | None) -> bool:
     roles = {column.header.role for column in columns}
     names = fields.get("code") or fields.get("subject")
     if called == "subjects" and not roles & {"score", "hours", "date", "sex"}:
-        has_results = any(
-            not subject_field(c) and c.event.is_known and c.is_outcome for c in columns
-        )
-        return bool(names or fields.get("name")) and not has_results
+        others = [column for column in columns if not subject_field(column)]
+        return bool(names or fields.get("name")) and not _has_events(others)
     # A scoring standard names subjects too, but has points.
     has_points = any("points" in column.label.lower() for column in columns)
     if not names or has_points or roles & {"trainee", "national_id", "points", "score", "sex"}:

@@ -81,7 +81,8 @@ class FieldReader:
         """The decimal mark that the table's numbers show, or that its language implies."""
         if self.table.block.is_chinese:
             return POINT
-        texts = [text for column in self.table.columns for text in column.cells.sample]
+        samples = (column.cells.sample for column in self.table.columns)
+        texts = [text for sample in samples for text in sample if text[-1].isdigit()]
         return decimal_mark(texts) if any("," in text for text in texts) else None
 
     def title_days(self) -> pl.Series | None:

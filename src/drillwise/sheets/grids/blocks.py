@@ -19,7 +19,7 @@ from drillwise.sheets.grids.header_rows import (
     find_headers,
     has_trainees_in_columns,
 )
-from drillwise.values.cells import Cells, Index, Mask, is_number
+from drillwise.values.cells import FEW_TEXTS, Cells, Index, Mask, is_number
 from drillwise.values.dates import DATE_IN_TEXT
 
 Headers = tuple[tuple[str, ...], ...]
@@ -62,16 +62,18 @@ class Block:
 
     def sources(self, column: int, rows: Index | slice = slice(None)) -> pl.DataFrame:
         """The file, sheet and cell of these rows in a column."""
-        if self.is_turned:
+        if self.is_turned or len(self.rows) < FEW_TEXTS / 10:
             cells = pl.Series(
                 [self.address(column, row) for row in np.arange(len(self.rows))[rows]],
                 dtype=pl.String,
             )
         else:
             cells = letters(self.places[column]) + pl.Series(self.rows[rows] + 1).cast(pl.String)
-        return cells.to_frame("_cell").with_columns(
-            _file=pl.lit(self.file), _sheet=pl.lit(self.sheet, pl.String)
+        file, sheet = (
+            pl.Series([name], dtype=pl.String).new_from_index(0, len(cells))
+            for name in (self.file, self.sheet)
         )
+        return pl.DataFrame({"_cell": cells, "_file": file, "_sheet": sheet})
 
     def by_section(self, values: list[object], dtype: pl.DataType) -> pl.Series | None:
         """A value for each row, from one for each caption; None if there is none at all."""

@@ -34,7 +34,7 @@ class Grid:
         return Grid(self.file, self.sheet, [*map(Cells.of_values, rows)], is_turned=True)
 
     def rows(self, numbers: Index) -> list[tuple[str | None, ...]]:
-        texts = (column.texts[column.codes[numbers]].to_list() for column in self.columns)
+        texts = (column.texts_of(column.codes[numbers]) for column in self.columns)
         return list(zip(*texts, strict=True))
 
 

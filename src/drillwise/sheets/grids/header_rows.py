@@ -101,13 +101,9 @@ def _first_header(rows: Sequence[Row]) -> int | None:
         below, first = rows[min(i + 1, len(rows) - 1)], list(row).index(texts[0])
         if keys := _key_columns(row):
             # "Exported by, User" names an id too, but is narrow and has other details under it.
-            is_detail = len(_texts(below)) < 2 or _n_known(below) or _is_labelled(below)
-            if (
-                widths[i] > 2
-                or share == 1
-                or below[keys[0]] in (None, row[keys[0]])
-                or not is_detail
-            ):
+            if widths[i] > 2 or share == 1 or below[keys[0]] in (None, row[keys[0]]):
+                return i
+            if not (len(_texts(below)) < 2 or _n_known(below) or _is_labelled(below)):
                 return i
         is_upper = below[first] in (None, texts[0]) and _n_known(below) > 1
         is_wide = share >= 0.6 or is_upper or (widths[i] > 2 and _n_known(row) > 1)

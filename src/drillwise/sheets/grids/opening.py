@@ -25,6 +25,8 @@ MOST_ROWS = 50_000_000
 ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp950", "cp1252"]
 SNIFFED_BYTES = 2**20
 SNIFFED_ROWS = 40
+SHORT_TEXT = 20_000
+"""Up to this many characters, Python is through a file before polars has started."""
 
 
 def read_grids(path: Path, name: str, notes: Notes) -> Iterator[Grid]:
@@ -117,7 +119,12 @@ def _parsed(path: Path, encoding: str, start: str, name: str, separator: str | N
     separator = max(widths, key=lambda mark: _commonest(widths[mark]))
     width = max(widths[separator], default=1)
     refuse_above(MOST_COLUMNS, width, later("columns"), name)
-    if "\n" in start and f'{separator} "' not in start and separator.isascii():
+    if (
+        len(start) > SHORT_TEXT
+        and "\n" in start
+        and f'{separator} "' not in start
+        and separator.isascii()
+    ):
         try:
             table = pl.read_csv(
                 path if path.as_posix().isprintable() else path.read_bytes(),
