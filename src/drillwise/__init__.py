@@ -7,6 +7,7 @@ from typing import Any
 _HOMES = {
     "check": "jobs.check",
     "grade": "jobs.grade",
+    "fill": "jobs.fill",
     "train": "jobs.train",
     "predict": "jobs.predict",
     "plan": "jobs.plan",

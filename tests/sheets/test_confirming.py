@@ -11,7 +11,7 @@ from drillwise.jobs.check import check
 from drillwise.jobs.inputs import load
 from drillwise.jobs.standard import with_standard
 from drillwise.records import OpenQuestions, require_directions
-from drillwise.settings import read_settings
+from drillwise.settings import Settings, read_settings
 
 SPRING = "ID|Date|Knots|Mess|Dips\nK1|2026-03-05|7|North|9\nK2|2026-03-05|4|South|12"
 AUTUMN = "Dips|ID|Date|Knots|Mess\n10|K1|2026-09-05|8|North"
@@ -168,3 +168,17 @@ def test_well_known_exports_ask_nothing(tmp_path, name):
     records = load(save(tmp_path / "export.csv", text)).records
     assert results_of(records) == expected(results)
     assert records.problems.is_empty()
+
+
+@pytest.mark.parametrize(
+    ("text", "header", "role", "subjects"),
+    [
+        ("ID|Age|Dips\nK1|20|9", "Age", "score", ["Age", "Dips"]),
+        ("trainee|subject|score|Age\nK1|Dips|9|20", "Age", "private", ["Dips"]),
+    ],
+)
+def test_an_answer_may_change_a_role_that_was_known(tmp_path, text, header, role, subjects):
+    [table] = check(save(tmp_path / "a.csv", text)).tables
+    records = load(tmp_path, Settings(layouts={table.layout: {"roles": {header: role}}})).records
+    assert records.subjects["subject"].to_list() == subjects
+    assert "age" not in records.results and not records.trainees["age"].count()

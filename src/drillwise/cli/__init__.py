@@ -12,10 +12,10 @@ import typer
 
 from drillwise.cli.common import Answered, exiting_on_bad_input
 
-COMMANDS = (
-    *("demo", "run", "serve", "check", "grade"),
-    *("train", "predict", "plan", "evaluate", "experiments"),
-)
+COMMANDS = {
+    "For officers and coaches": ("demo", "serve", "run", "check", "grade", "plan", "fill"),
+    "For programmers": ("train", "predict", "evaluate", "experiments"),
+}
 
 app = typer.Typer(
     help="Forecast trainees' results, see who is likely to fail, and plan their weekly hours.",
@@ -24,8 +24,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # they would print local variables, and so personal data
 )
 app.callback()(lambda: None)
-for name in COMMANDS:
-    app.command()(getattr(import_module(f"drillwise.cli.{name}"), name))
+for readers, names in COMMANDS.items():
+    for name in names:
+        app.command(rich_help_panel=readers)(getattr(import_module(f"drillwise.cli.{name}"), name))
 
 
 def main() -> None:

@@ -88,7 +88,13 @@ def assemble(
     if len(of_kind("results")) > 1 and not is_tidy:
         history.ask_about_names(records, medians, notes)
     notes.note_unused_settings()
-    trusted = {c.label for table in tables for c in table.columns if c.chosen.role == "attribute"}
+    trusted = {
+        c.label
+        for table in tables
+        for c in table.columns
+        if c.role == "attribute"
+        and (c.chosen.role or (c.header.role and c.tag in (table.answers.roles or ())))
+    }
     records = replace(
         records,
         problems=_as_typed(pl.concat([records.problems, *notes.problems[n_noted:]]), tables),

@@ -15,13 +15,15 @@ from drillwise.values.scales import is_grade_word
 from drillwise.values.times import parse_clock
 
 SPOILED_ID = r"^[0-9](\.[0-9]+)?[Ee]\+[1-9][0-9]$"
+_PLAIN = re.compile(r"-?(0|[1-9][0-9]{0,4})(\.[0-9]+)?")
+"""Most cells are such, and need no further look."""
 LEAST_SHARE = {"measures": 0.5, "sexes": 0.95}
 
 
 @lru_cache(2**16)
 def status_of(text: str) -> str | None:
     """A status word, even with a reason beside it, as in 免测(伤), 因病缺考 or "Absent - sick"."""
-    if len(text) > 40:
+    if len(text) > 40 or _PLAIN.fullmatch(text):
         return None
     first = re.split(r" - |[,;:]", re.sub(BRACKETS, "", plain(text)))[0]
     found = meaning("statuses", text) or (
@@ -60,6 +62,8 @@ def content_of(cells: Cells) -> str | None:
 
 @lru_cache(2**16)
 def _contents(text: str) -> list[str]:
+    if _PLAIN.fullmatch(text):
+        return ["measures"]
     return [name for name, test in _TESTS.items() if test(text)]
 
 

@@ -52,14 +52,14 @@ def decide(
     called = meaning("tables", re.sub(r"[\d\W_]+", " ", block.sheet or PurePath(block.file).stem))
     is_roster |= "trainees" in (kind, called)
     is_roster |= any(says("roster", line) for line in block.captions[0].lines)
+    for column in columns:
+        answer = (answers.roles or {}).get(column.tag)
+        answer = answer if answer and column.allows(answer) else None
+        column.given = column.given or own_roles.get(column.tag) or answer
     tidy_kind = tidy.kind_of(columns, kind, called, is_roster)
     if tidy_kind:
         verdicts = tidy.verdicts(columns, tidy_kind)
     else:
-        for column in columns:
-            answer = (answers.roles or {}).get(column.tag)
-            answer = answer if answer and column.allows(answer) else None
-            column.given = column.given or own_roles.get(column.tag) or answer
         survey = Survey(block, columns, is_roster)
         verdicts = [Verdict(c.given, True, GIVEN) if c.given else weigh(c, survey) for c in columns]
     made = [

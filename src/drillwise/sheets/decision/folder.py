@@ -14,8 +14,8 @@ from drillwise.sheets.decision.deciding import decide
 from drillwise.sheets.decision.rows import keep_people
 from drillwise.sheets.evidence.rules import ALONE
 from drillwise.sheets.extraction.fields import FieldReader
-from drillwise.sheets.extraction.subject_lists import listed_in
-from drillwise.sheets.extraction.subjects import Subjects
+from drillwise.sheets.extraction.subject_lists import NAMES, listed_in
+from drillwise.sheets.extraction.subjects import Subjects, hinted
 from drillwise.sheets.grids.blocks import LONGEST_EXAMPLE, Block
 from drillwise.sheets.notes import Notes
 from drillwise.sheets.tables import Table
@@ -38,28 +38,32 @@ def decide_all(
     names = ({tidy.tidy_name(parts[-1]) for parts in block.headers if parts} for block in headed)
     beside_tidy = any(tidy.HEADERS["results"][0] <= own_names for own_names in names)
     blocks = [(_with_headers(block, headed), kind) for block, kind in blocks]
+    # Lists of subjects come first, since a subject that one names needs no guess.
+    for block, kind in blocks:
+        is_keyed = any(
+            role_of(parts[-1]) in ("trainee", "national_id") for parts in block.headers if parts
+        )
+        if (kind == "subjects" or not is_keyed) and block.file not in own:
+            table = decide(block, notes, kind)
+            columns = [c for c in table.columns if table.kind == "subjects" and c.role in NAMES]
+            listed = listed | {
+                label_key(hinted(t).name) for c in columns for t in c.cells.words.values()
+            }
     tables = [decide(block, notes, kind, listed, beside_tidy) for block, kind in blocks]
     codes = [{*t.naming.cells.sample} for t in tables if t.kind == "results" and t.naming]
-    tables = [_as_list_of(codes, table, notes) for table in tables]
-    for table in tables:
-        if table.kind == "subjects" and table.block.file not in own:
+    for i, (table, (block, kind)) in enumerate(zip(tables, blocks, strict=True)):
+        table = _as_list_of(codes, table, notes)
+        if block.file in own and table.kind != "training":
+            table = replace(table, kind=None)
+        elif table.kind == "subjects":
             subjects.add_listed(listed_in(FieldReader(table, notes)))
-    listed = listed | {label_key(name) for subject in subjects.all for name in subject.names}
-    for i, (table, (_, kind)) in enumerate(zip(tables, blocks, strict=True)):
-        tables[i] = kept = (
-            _with_own_rows(table, notes)
-            if (_is_data(table, False) and table.block.file not in own) or table.kind == "training"
-            else table
-        )
-        is_guessed = any(not column.verdict.is_known for column in kept.columns)
-        is_listed = any(label_key(column.header.name) in listed for column in kept.columns)
-        # Rows that are nobody's can mislead about a column, and a listed subject needs no guess.
-        if (
-            is_guessed
-            and kept.kind
-            and (is_listed or 0 < len(kept.block.rows) < len(table.block.rows))
-        ):
-            tables[i] = decide(kept.block, notes, kind, listed, beside_tidy)
+        elif table.kind and table.columns and (kind or _is_data(table, has_people=False)):
+            table = _with_own_rows(table, notes)
+        # Rows that are nobody's can mislead about a column.
+        is_guessed = any(not column.verdict.is_known for column in table.columns)
+        if is_guessed and table.kind and 0 < len(table.block.rows) < len(block.rows):
+            table = decide(table.block, notes, kind, listed, beside_tidy)
+        tables[i] = table
     with_rows = {
         t.block.file
         for t in tables
@@ -71,10 +75,7 @@ def decide_all(
         notes.unusable[file] = EmptyFile(later("{file} has headers only."), file=file)
     has_people = any(t.kind == "results" and t.key and not _has_totals_only(t) for t in tables)
     return [
-        table
-        if (kind or _is_data(table, has_people))
-        and (table.kind == "training" or table.block.file not in own)
-        else replace(table, kind=None)
+        table if kind or _is_data(table, has_people) else replace(table, kind=None)
         for table, (_, kind) in zip(tables, blocks, strict=True)
     ]
 
@@ -124,8 +125,6 @@ def _is_data(table: Table, has_people: bool) -> bool:
 
 def _with_own_rows(table: Table, notes: Notes) -> Table:
     block = table.block
-    if table.kind in (None, "subjects") or not table.columns:
-        return table
     try:
         table = keep_people(table, notes)
     except InputError as error:

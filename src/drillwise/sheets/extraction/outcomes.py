@@ -114,7 +114,7 @@ def _parts(
         name = subjects.by_protocol(header) if column.subject else header.name
         named = [subjects.named(name) for name in pair] if pair else [subjects.named(name, code)]
         if column.subject:
-            named[0].is_listed |= bool(column.chosen.role or column.chosen.subject)
+            named[0].is_listed |= bool(column.chosen.subject) or header.role not in (None, "score")
             named[0].detail = named[0].detail or header.detail
         hints = replace(header, text="", name="")
         places.append([parts.setdefault(_Part(subject, hints), len(parts)) for subject in named])
