@@ -1,4 +1,5 @@
 import datetime
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -124,3 +125,28 @@ def test_an_exemption_in_the_results_lasts_until_a_result_or_a_setting_ends_it()
     found = subjects_by_trainee(build_records(results, None, subjects), plan=plan)
     assert found.pop("hurt") == {"B", "rained off"}
     assert list(found.values()) == [{"A", "B", "rained off"}] * 4
+
+
+def test_a_stated_date_whose_results_are_in_gives_way_to_the_test_after():
+    records = records_of({"t": ["A", "A", "A"]})
+    held = datetime.date(2025, 5, 1)
+    test = coming_test(records, None, Settings(next_test=held))
+    assert (test.date, test.passed_date) == (coming_test(records, None, Settings()).date, held)
+    assert test.date > held
+    assert coming_test(records, None, Settings(next_test=test.date)).passed_date is None
+
+
+def test_a_subject_that_has_been_dropped_is_not_planned_but_a_seasonal_one_is():
+    found = subjects_by_trainee(records_of({f"t{n}": ["AO", "AOS", "A", "A"] for n in range(12)}))
+    assert "O" not in found["t0"]
+    assert {"A", "S"} <= found["t0"]
+
+
+def test_an_exemption_that_was_ended_returns_with_a_later_mark():
+    records = records_of({"t": ["AB", "AB"], "u": ["AB", "AB"]})
+    is_marked = (pl.col("trainee") == "t") & (pl.col("subject") == "A")
+    status = pl.when(is_marked).then(pl.lit("exempt")).otherwise("status")
+    records = replace(records, results=records.results.with_columns(status=status))
+    for ended, want in (("2025-01-01", {"B"}), ("2025-03-01", {"A", "B"})):
+        plan = {"trainees": {"t": {"exemption_ended": {"A": ended}}}}
+        assert subjects_by_trainee(records, plan=plan)["t"] == want

@@ -10,6 +10,7 @@ from drillwise.language import Language, later, speaking
 from drillwise.progress import report_progress
 from drillwise.simulation import demo_academy
 from drillwise.simulation.workbooks import write_workbooks
+from drillwise.simulation.year import with_leavers
 
 INPUT = "academy"
 
@@ -24,11 +25,13 @@ def demo(
 ) -> Run:
     """Write an academy's spreadsheets into `out`/academy, and its reports into `out`.
 
-    With `complete`, everyone takes every subject every quarter, and not a sample of them.
+    `trainees` will sit the next test, and a few more have left. With `complete`, everyone takes
+    every subject every quarter, and not a sample of them.
     """
     with speaking(language), output_folder(Path(out)) as folder:
         report_progress(later("Simulating an academy"))
-        write_workbooks(demo_academy(trainees, complete, seed), folder / INPUT, language)
+        academy = demo_academy(with_leavers(trainees), complete, seed)
+        write_workbooks(academy, folder / INPUT, language, staying=trainees)
         inputs = replace(load(folder / INPUT), language=language)
         done = run(inputs, seed=seed, simulated=True)
         done.write(folder)

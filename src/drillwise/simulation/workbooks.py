@@ -1,5 +1,6 @@
 """The simulated academy as the files that an officer would keep."""
 
+import csv
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +13,7 @@ import xlsxwriter
 from drillwise.files import atomic_file
 from drillwise.language import Language, _, later, speaking
 from drillwise.settings import SETTINGS_FILE
+from drillwise.simulation import year
 from drillwise.simulation.academy import Academy
 
 _ROSTER = later("ID|Name|Sex|Date of birth|Enrolment year|Height (cm)|Weight (kg)|Unit|Category")
@@ -19,7 +21,12 @@ _SUBJECTS = later("Subject|Type|Unit|Better|Pass mark|Minimum|Maximum")
 _RESULTS = later("No.|ID|Name|Date|{subject}|Examiner|Comment")
 _TRAINING = later("ID|Subject|Date|Weekly hours")
 _FILES = later("Roster|Subjects|Training log")
-_WORDS = later("M|F|higher|lower|absent|s|reps|points|cm|m|min:sec")
+_WORDS = later("M|F|higher|lower|absent|exempt|active|graduated|left|s|reps|points|cm|m|min:sec")
+_COMING_AND_GOING = later("Enrolment status|Date joined|Date left")
+_TRANSFERS = later("ID|Name|Unit")
+_PROFILES = later("ID|Subject|From|Until")
+_RETESTS = later("ID|Subject|Date|Result|Test type")
+_STANDARD = later("Academy standard.csv")
 _CLOCKS = later("{minutes}:{seconds:02}|{minutes}'{seconds:02}\"")
 POOL_SHARE = 0.1
 """The pool's weekly trainee-hours, for each trainee."""
@@ -33,26 +40,36 @@ class _Sheet(NamedTuple):
     rows: Iterable[Sequence[Any]]
 
 
-def write_workbooks(academy: Academy, folder: str | Path, language: Language = "en") -> None:
+def write_workbooks(
+    academy: Academy, folder: str | Path, language: Language = "en", *, staying: int | None = None
+) -> None:
     """A roster, subjects, a workbook for each round, any training log, and drillwise.toml.
 
-    Times are typed in two ways, and the last round has a few typing slips.
+    Times are typed in two ways, and the last round has a few typing slips. Given how many are
+    `staying`, the rest leave, and a year's other files, a standard and a week are added.
     """
     folder, tables = Path(folder), replace(academy, language=language).tables
     with speaking(language):
         words = dict(zip(_WORDS.split("|"), _(_WORDS).split("|"), strict=True))
-        subjects = tables["subjects"]
+        subjects, roster = tables["subjects"], _(_ROSTER)
+        if staying is not None:
+            tables = year.lived_through(tables, staying)
+            roster += "|" + _(_COMING_AND_GOING)
+            _write_the_year(academy, tables, folder)
         plain = [
-            (_ROSTER, tables["trainees"].with_columns(pl.col("sex").replace(words))),
-            (_SUBJECTS, subjects.with_columns(pl.col("unit", "better").replace(words))),
-            (_TRAINING, tables.get("training")),
+            (
+                roster,
+                tables["trainees"].with_columns(pl.col(pl.String).exclude("name").replace(words)),
+            ),
+            (_(_SUBJECTS), subjects.with_columns(pl.col("unit", "better").replace(words))),
+            (_(_TRAINING), tables.get("training")),
         ]
         for name, (headers, table) in zip(_(_FILES).split("|"), plain, strict=True):
             if table is not None:
                 title = _("Simulated academy: {what}", what=name)
-                _write(
-                    folder / f"{name}.xlsx", [_Sheet(name, title, _(headers), table.iter_rows())]
-                )
+                if headers is roster and staying is not None:
+                    title += f" {year.INTAKE_DAY}"
+                _write(folder / f"{name}.xlsx", [_Sheet(name, title, headers, table.iter_rows())])
 
         results = tables["results"].join(
             tables["trainees"]["trainee", "name"], on="trainee", maintain_order="left"
@@ -67,7 +84,25 @@ def write_workbooks(academy: Academy, folder: str | Path, language: Language = "
             ]
             _write(folder / _("Tests {round}.xlsx", round=label), sheets)
         with atomic_file(folder / SETTINGS_FILE) as draft:
-            draft.write_text(_settings(tables), encoding="utf-8")
+            draft.write_text(_settings(tables, staying), encoding="utf-8")
+
+
+def _write_the_year(academy: Academy, tables: year.Tables, folder: Path) -> None:
+    retests = tables["retests"].with_columns(kind=pl.lit(_("Retest")))
+    files = {
+        _("Transfers {day}", day=year.TRANSFER_DAY): (_TRANSFERS, tables["transfers"]),
+        _("Medical profiles"): (_PROFILES, tables["profiles"]),
+        _("Retest results"): (_RETESTS, retests),
+    }
+    for name, (headers, table) in files.items():
+        if table.height:
+            title = _("Simulated academy: {what}", what=name)
+            _write(folder / f"{name}.xlsx", [_Sheet(name, title, _(headers), table.iter_rows())])
+    with (
+        atomic_file(folder / _(_STANDARD)) as draft,
+        draft.open("w", encoding="utf-8-sig", newline="") as file,
+    ):
+        csv.writer(file).writerows(year.standard_rows(academy.truth.syllabus))
 
 
 def _score_sheet(
@@ -76,15 +111,15 @@ def _score_sheet(
     on_the_clock = subject["unit"] == "s" and subject["pass_mark"] > 60
     clocks = _(_CLOCKS).split("|")
 
-    def typed(score: float | None, examiner: str) -> str | float:
+    def typed(score: float | None, examiner: str, status: str) -> str | float:
         if score is None:
-            return words["absent"]
+            return words[status]
         if not on_the_clock:
             return score
         minutes, seconds = divmod(int(score), 60)
         return clocks[examiner.endswith("7")].format(minutes=minutes, seconds=seconds)
 
-    cells = [typed(*row) for row in rows["score", "examiner"].iter_rows()]
+    cells = [typed(*row) for row in rows["score", "examiner", "status"].iter_rows()]
     if slip and (measured := np.flatnonzero(rows["score"].fill_null(0) > 0)).size > 20:
         # A stray key makes a time unreadable, and a doubled one makes a number impossible.
         row = measured[len(measured) // 2]
@@ -114,13 +149,18 @@ def _write(path: Path, sheets: list[_Sheet]) -> None:
                 sheet.write_row(index, 0, row)
 
 
-def _settings(tables: Mapping[str, pl.DataFrame]) -> str:
-    n_trainees, pool = tables["trainees"].height, _("200 m swim")
+def _settings(tables: year.Tables, staying: int | None) -> str:
+    n_trainees, pool = staying or tables["trainees"].height, _("200 m swim")
     lines = [
         "# " + _("Settings for the simulated academy. Change them and run drillwise again."),
         f"remedial_places = {max(round(n_trainees * REMEDIAL_SHARE), 10)}",
         "\n[plan]\nhours = 6",
     ]
+    if staying is not None:
+        lines.insert(1, f'standard = "{_(_STANDARD)}"')
+        lines.append(
+            "\n[week]\nsessions = { mon = 90, tue = 60, wed = 60, thu = 90, fri = 60 }\ngroups = 4"
+        )
     if pool in tables["subjects"]["subject"]:
         lines.append(f'\n[plan.subjects."{pool}"]\ncapacity = {round(n_trainees * POOL_SHARE)}')
     return "\n".join(lines) + "\n"

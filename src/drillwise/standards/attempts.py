@@ -68,7 +68,7 @@ def _marks_with_their_day(rows: pl.DataFrame, tries: pl.DataFrame) -> pl.DataFra
 def with_counts(rows: pl.DataFrame, standard: Standard) -> pl.DataFrame:
     """Mark the result that counts in each event. One with points beats any without."""
     rows = rows.with_columns(counts=pl.col("slot").is_not_null())
-    rivals = rows.filter("counts", pl.struct("test", "slot").is_duplicated())
+    rivals = rows.with_row_index().filter("counts", pl.struct("test", "slot").is_duplicated())
     time = [pl.col("date").dt.epoch().fill_null(0), pl.col("row").cast(pl.Int64)]
     keys = {
         "latest": [time[0], ~pl.col("substitute"), time[1]],
@@ -76,7 +76,7 @@ def with_counts(rows: pl.DataFrame, standard: Standard) -> pl.DataFrame:
         "best": [pl.col("points") + pl.col("bonus"), -pl.col("to_next"), *time],
     }[standard.rules.retest]
     rivals = rivals.sort(pl.col("points").is_not_null(), pl.col("status") == "exempt", *keys)
-    beaten = rivals.filter(~pl.struct("test", "slot").is_last_distinct())["row"]
+    beaten = rivals.filter(~pl.struct("test", "slot").is_last_distinct())["index"]
     return rows.with_columns(rows["counts"].scatter(beaten, False))
 
 

@@ -77,9 +77,13 @@ def dated_listings(records: Records) -> pl.DataFrame:
         .join(of_sheets.select(_TABLE, sheet_day="day"), on="table", how="left")
         .join(last_seen, on="trainee", how="left", maintain_order="left")
     )
-    # A roster keeps the age and year of those who have gone as they were at the end.
+    # A roster keeps the age and year of those who have gone as they were at the end, unless it
+    # has moved them up with their class.
     roster_day, seen = pl.col("roster_day"), pl.col("last_seen")
     is_frozen = pl.col("status").is_in(GONE) | ((roster_day - seen).dt.total_days() > 500)
+    of_class = pl.col("study_year").filter(~is_frozen.fill_null(False))
+    is_promoted = (of_class.min() == pl.col("study_year")) & (of_class.max() == of_class.min())
+    is_frozen &= ~is_promoted.over("table", "unit").fill_null(False)
     is_stated = pl.col("day").is_not_null() | pl.col("year").is_not_null()
     day = pl.coalesce("day", "roster_day", "sheet_day", seen, pl.lit(_LONG_AGO))
     return (
@@ -94,7 +98,10 @@ def dated_listings(records: Records) -> pl.DataFrame:
             ),
         )
         .drop("roster_day", "sheet_day", "last_seen")
-        .sort("day", ~pl.col("is_roster"), maintain_order=True)
+        # On one day, a short list amends a long one, and a sheet of results both.
+        .sort(
+            "day", ~pl.col("is_roster"), -pl.len().over("table").cast(pl.Int64), maintain_order=True
+        )
     )
 
 

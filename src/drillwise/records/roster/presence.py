@@ -163,7 +163,9 @@ def _omitted(records: Records, people: pl.DataFrame, sat: pl.DataFrame) -> pl.Se
     current = rosters.filter(pl.col("is_replaced").mean().over("table") < 0.5)
     is_listed = pl.col("trainee").is_in(current["trainee"].implode())
     was_listed = pl.col("trainee").is_in(rosters["trainee"].implode())
-    written = pl.lit(current["day"].max(), pl.Date)
+    # By most of its names, since a short list of transfers does not renew the whole roster.
+    bulk = current.slice(current.height // 2, 1)
+    written = pl.lit(bulk["day"].max(), pl.Date)
     until_then = sat.filter(day <= written + pl.duration(days=60))
     rounds = until_then.group_by("day").agg(pl.len(), listed=is_listed.mean())
     general = rounds.filter(pl.col("len") * 2 >= pl.col("len").max()).sort("day").tail(1)
@@ -171,7 +173,7 @@ def _omitted(records: Records, people: pl.DataFrame, sat: pl.DataFrame) -> pl.Se
         return people["trainee"].clear()
     first, last = pl.col("first_seen"), pl.col("last_seen")
     # An undated roster may be older than a newcomer, or lack one unit's sheet.
-    is_later = (current["is_newer"].any() | (current["is_stated"].any() & (last < written))) | (
+    is_later = (bulk["is_newer"].any() | (bulk["is_stated"].any() & (last < written))) | (
         last < general["day"].item()
     )
     knew_of_them = (first <= first.filter(is_listed).max()) & (first < general["day"].item())
