@@ -103,7 +103,7 @@ def speed(args):
             start = clock()
             outlook = look_ahead(given, coming_test(given, standard, settings), forecasts)
             middle = clock()
-            plan = make_plan(given, outlook, settings.plan)
+            plan = make_plan(given, test, outlook, settings)
             times.append((middle - start, clock() - middle))
         line = "{}: chances and risk list {:.2f} ({:.2f}), plan {:.2f} ({:.2f})"
         print(line.format(name, *np.min(times, axis=0).ravel()), flush=True)

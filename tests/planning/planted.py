@@ -47,12 +47,12 @@ def from_own_means(records, queries, spread=0.5):
     return normal_forecasts(queries, rows["own"].fill_null(rows["mean"]), spread * sd, loading)
 
 
-def planned(records, standard=None, forecast=from_own_means, **plan):
+def planned(records, standard=None, forecast=from_own_means, week=None, places=None, **plan):
     """The outlook and the plan, by the pass marks unless a standard is given."""
-    settings = Settings.model_validate({"plan": plan})
+    settings = Settings.model_validate({"plan": plan, "week": week, "remedial_places": places})
     test = coming_test(records, standard or pass_mark_standard(records.subjects), settings)
     outlook = look_ahead(records, test, forecast(records, test.queries))
-    return outlook, make_plan(records, outlook, settings.plan)
+    return outlook, make_plan(records, test, outlook, settings)
 
 
 EVENTS = {

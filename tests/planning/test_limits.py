@@ -8,6 +8,7 @@ from drillwise.errors import InputError
 from drillwise.simulation import simulate
 
 RUN, PULL_UPS, SHOOTING, SPRINT = "3000 m run", "Pull-ups", "Rifle shooting", "100 m sprint"
+SIT_UPS = "Sit-ups"
 RECORDS = simulate(60, n_subjects=5, n_rounds=2, complete=True).records
 
 
@@ -36,7 +37,9 @@ def test_a_plan_never_breaks_a_limit(hours, least, extra, capacity, shared):
     assert grid[SPRINT].sum() + grid[SHOOTING].sum() <= shared
     assert (grid.to_numpy() % 0.5 == 0).all()
     assert (grid.sum_horizontal() + plan.trainees["spare"] == hours).all()
-    assert plan.trainees["spare"].is_between(0, 0.5).all()
+    unlimited = plan.limits.rows.filter(pl.col("subject").is_in([PULL_UPS, SIT_UPS]))
+    room = unlimited.group_by("trainee", maintain_order=True).agg(pl.sum("most"))["most"]
+    assert (plan.trainees["hours"] >= room.clip(0, hours)).all()
 
 
 def test_everyone_gets_all_their_hours_and_plans_differ():
@@ -49,7 +52,7 @@ def test_everyone_gets_all_their_hours_and_plans_differ():
     ("n_subjects", "limits", "expected", "spare"),
     [
         (1, {}, [3], 3),
-        (1, {"most_share": 1}, [6], 0),
+        (1, {"most_share": 1, "activities": {"running": {"most": 6}}}, [6], 0),
         (2, {"hours": 2.5}, [1, 1], 0.5),
         (2, {"hours": 0.5}, [0.5], 0),
         (3, {"hours": 0}, [], 0),
@@ -86,12 +89,12 @@ def test_injuries_and_pinned_plans():
 
 
 def test_whoever_capacity_leaves_short_is_listed():
-    free = planned(RECORDS)[1].hours.filter(subject=RUN)
-    _, plan = planned(RECORDS, subjects={RUN: {"capacity": 10}})
-    given = free.join(plan.rows, on=["trainee", "subject"], suffix="_given")
-    short = given.filter(pl.col("hours_given") < pl.col("hours"))
-    assert set(plan.unserved.filter(subject=RUN)["trainee"]) == set(short["trainee"]) != set()
-    assert plan.capacities.rows() == [(RUN, 10, free["hours"].sum(), 10)]
+    _, plan = planned(RECORDS, subjects={SPRINT: {"capacity": 10}})
+    free = {trainee: plan.what_if.best_hours(trainee) for trainee in plan.trainees["trainee"]}
+    wanted = {trainee: own.get(SPRINT, 0) for trainee, own in free.items()}
+    short = {who for who, hours in wanted.items() if hours_of(plan, who).get(SPRINT, 0) < hours}
+    assert set(plan.unserved.filter(subject=SPRINT)["trainee"]) == short != set()
+    assert plan.capacities.rows() == [(SPRINT, 10, sum(wanted.values()), 10)]
     assert (plan.trainees["hours"] == 6).all()
 
 
@@ -118,7 +121,7 @@ def test_groups_follow_the_forecast_and_the_instructors():
         ({"subjects": {RUN: {"least": 4}, SPRINT: {"least": 3}}}, "T0001 has 6.* 7: 3000 m run 4"),
         ({"subjects": {RUN: {"least": 1, "capacity": 59}}}, "3000 m run takes 59 .* need 60"),
         ({"trainees": {"T0002": {"pinned": {RUN: 6.5}}}}, "T0002 has 6 hours"),
-        ({"trainees": {"T0002": {"pinned": {RUN: 1}, "injured": [RUN]}}}, "T0002's pinned"),
+        ({"activities": {"rowing": {"most": 2}}}, "“rowing” needs `subjects`"),
         (
             {"trainees": {"T0002": {"pinned": {RUN: 2}}}, "subjects": {RUN: {"most": 1}}},
             "T0002's pinned plan has 2 hours in 3000 m run",

@@ -28,13 +28,24 @@ def plan(
 ) -> None:
     """Divide each trainee's weekly hours where they do most good."""
     from drillwise.jobs.plan import plan
+    from drillwise.reports.answer import moved_on
 
     with working_on(sources, language, cluster, standard, yes=yes) as inputs:
-        made = plan(
+        planned = plan(
             inputs, out, hours=hours, standard=standard, model=model, kind=kind, seed=seed
-        ).plan
+        )
+    made, outlook = planned.plan, planned.outlook
     with speaking(inputs.language):
         print(*made.summary(), _("The plans are in {path}.", path=out / "plans.csv"), sep="\n")
+        if outlook.passed_date:
+            print(moved_on(outlook.passed_date, outlook.date))
+        if made.timetable:
+            print(
+                _(
+                    "The timetable is in {path}. `drillwise run` adds papers to print.",
+                    path=out / "schedule.csv",
+                )
+            )
         if (out / "report.html").exists():
             print(
                 _("The report and workbook there show earlier plans. `drillwise run` renews them.")

@@ -14,15 +14,24 @@ from drillwise.jobs.inputs import Inputs, Source
 from drillwise.jobs.standard import load_beside, with_standard
 from drillwise.language import later, speaking
 from drillwise.planning import ComingTest, Outlook, Plan, coming_test, look_ahead, make_plan
-from drillwise.planning.hours.limits import limits_of
+from drillwise.planning.hours.limits import Limits, limits_of
 from drillwise.planning.learning.revision import revised
 from drillwise.planning.learning.study import study_log
 from drillwise.planning.names import resolved
+from drillwise.planning.week import refuse_impossible_week
 from drillwise.progress import report_progress
+from drillwise.records import Records
+from drillwise.records.problems import Fault
 from drillwise.reports.csv_files import write_csv
-from drillwise.settings import Settings, validated
+from drillwise.reports.gathering import plan_tables
+from drillwise.settings import SETTINGS_FILE, Settings, validated
 from drillwise.settings.planning import PlanningSettings
 from drillwise.standards import Standard
+
+DROPPED_PIN = Fault(
+    later("Hours are pinned in a subject that the trainee is exempt from or cannot train."),
+    later("They were left out, and the other pinned hours hold. Pin the plan again."),
+)
 
 
 @dataclass(frozen=True)
@@ -52,21 +61,25 @@ def plan(
         if out is not None:
             refuse_unless_free(Path(out), inputs.paths)
         if hours is not None:
-            values = inputs.settings.plan.model_dump() | {"hours": hours}
+            values = inputs.settings.plan.model_dump(exclude_unset=True) | {"hours": hours}
             update = {"plan": validated(PlanningSettings, values, "--hours")}
             inputs = replace(inputs, settings=inputs.settings.model_copy(update=update))
-        records, limits = inputs.records, inputs.settings.plan
-        test = plannable_test(inputs, chosen)
+        records, settings = inputs.records, inputs.settings
+        test, limits = _test_and_limits(inputs, chosen)
         if isinstance(model, str | Path):
             model = model_file.load(Path(model))
         options = {"seed": seed, "kind": kind, "conditions": False}
         model = model or fit(records, validated(Options, options, "--seed, --kind"))
         report_progress(later("Forecasting the next test"))
         forecasts = model.forecast(records, test.queries)
-        if study := study_log(records, test.rows, limits.halving_hours):
+        if study := study_log(records, test.rows, settings.plan):
+            study = study if settings.plan.remedial_only else study.within(limits)
             forecasts = revised(forecasts, study, partial(model.forecast, records, joint=False))
         outlook = look_ahead(records, test, forecasts, seed)
-        made = make_plan(records, outlook, limits, study)
+        made = make_plan(records, test, outlook, settings, study)
+        subject = made.trainees["cheapest"].fill_null(outlook.trainees["subject"])
+        outlook = replace(outlook, trainees=outlook.trainees.with_columns(subject=subject))
+        inputs = replace(inputs, records=_with_dropped_pins(records, made.limits))
         planned = Planned(inputs, chosen, model, outlook, made)
         if out is not None:
             with output_folder(Path(out), inputs.paths, job="plan") as folder:
@@ -76,22 +89,33 @@ def plan(
 
 def plannable_test(inputs: Inputs, standard: Standard | None) -> ComingTest:
     """Raises whatever would stop a plan, so that nobody waits for training to hear of it."""
-    test = coming_test(inputs.records, standard, inputs.settings)
-    limits_of(inputs.records, test.rows, resolved(inputs.settings.plan, inputs.records))
-    return test
+    return _test_and_limits(inputs, standard)[0]
+
+
+def _test_and_limits(inputs: Inputs, standard: Standard | None) -> tuple[ComingTest, Limits]:
+    """Nobody is on the risk list yet, so remedial limits hold only pinned plans."""
+    records, week = inputs.records, inputs.settings.week
+    test = coming_test(records, standard, inputs.settings)
+    settings = resolved(inputs.settings.plan, records, inputs.settings.subjects)
+    limits = limits_of(records, test.rows, settings, week, () if settings.remedial_only else None)
+    if week:
+        refuse_impossible_week(records, limits, settings, week)
+    return test, limits
+
+
+def _with_dropped_pins(records: Records, limits: Limits) -> Records:
+    dropped = [
+        DROPPED_PIN.at(SETTINGS_FILE, value=f"{trainee}, {subject}")
+        for trainee, subject in limits.dropped_pins.iter_rows()
+    ]
+    return replace(records, problems=pl.concat([records.problems, *dropped]))
 
 
 def _write(planned: Planned, folder: Path) -> None:
-    made = planned.plan
-    tables = {
-        "plans": made.hours,
-        "risk": planned.outlook.risk_list(planned.inputs.settings.remedial_places),
-        "groups": made.groups,
-        "effects": made.effects,
-        "unserved": made.unserved,
-    }
-    people = planned.inputs.records.trainees.select("trainee", "name", "unit")
+    records, places = planned.inputs.records, planned.inputs.settings.remedial_places
+    tables = plan_tables(records, planned.outlook, planned.plan, places)
+    tables["summary"] = planned.outlook.summary
+    if planned.plan.timetable:
+        tables["schedule"] = planned.plan.timetable.blocks
     for name, table in tables.items():
-        if "trainee" in table:
-            table = table.join(people, on="trainee", maintain_order="left")
-        write_csv(table.with_columns(pl.col(pl.Float64).round(4)), folder / f"{name}.csv")
+        write_csv(table, folder / f"{name}.csv")

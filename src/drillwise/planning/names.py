@@ -1,16 +1,25 @@
 """Checking the subjects and trainees that the planning settings name."""
 
+from collections.abc import Mapping
 from difflib import get_close_matches
 
 from drillwise.errors import InputError
 from drillwise.records import Records
 from drillwise.settings.planning import PlanningSettings, TraineeLimits
+from drillwise.settings.reading import SubjectSettings
 
 
-def resolved(settings: PlanningSettings, records: Records) -> PlanningSettings:
-    """The settings with subjects' names in place of their codes. Unknown names are errors."""
+def resolved(
+    settings: PlanningSettings,
+    records: Records,
+    subjects: Mapping[str, SubjectSettings] | None = None,
+) -> PlanningSettings:
+    """The settings with subjects' names in place of their codes, and of the names that the
+    settings' `subjects` join to them. Unknown names are errors."""
     names = {code: name for name, code in records.subjects["subject", "_code"].iter_rows() if code}
     names |= {name: name for name in records.subjects["subject"]}
+    joined = {name: own.same_as for name, own in (subjects or {}).items()}
+    names |= {name: names[other] for name, other in joined.items() if other in names}
 
     def subject(name: str) -> str:
         if name not in names:

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from drillwise.forecasting.distribution import Indices
+from drillwise.forecasting.distribution import Floats
 from drillwise.language import _, later
+from drillwise.planning.coming import ComingTest
+from drillwise.planning.hours.comparing import cheapest_points, compare
 from drillwise.planning.hours.groups import group_number, groups_of
 from drillwise.planning.hours.limits import STEP, Limits, limits_of
 from drillwise.planning.hours.problem import Problem
@@ -14,15 +16,25 @@ from drillwise.planning.hours.solving import solve
 from drillwise.planning.learning.effects import ASSUMED, ESTIMATED, effects_of_training
 from drillwise.planning.learning.study import Study, study_log
 from drillwise.planning.names import resolved
-from drillwise.planning.outlook import Outlook, all_chances
+from drillwise.planning.outlook import Outlook
+from drillwise.planning.week import Timetable, make_timetable
 from drillwise.planning.what_if import WhatIf
 from drillwise.records import Records
+from drillwise.settings import Settings
 from drillwise.settings.planning import PlanningSettings
 
 AT_RISK = 0.9
 """A chance of passing below this is a risk."""
-RAISE_THE_LIMIT = later("plan.most_share in drillwise.toml sets the limit, by default to half.")
+RAISE_THE_LIMIT = later(
+    "In drillwise.toml, plan.most_share limits each subject, by default to half, and "
+    "so does the most of its activity."
+)
 LEFT_OUT = later("Trainees with no plan, being exempt or having no subject to train: {n}.")
+HELD_BACK = later(
+    "For {n} trainees, the limits leave no plan as good as the usual split of hours. They are "
+    "shown with their usual chance, and may fall a little short of it."
+)
+ANOTHER_INSTRUCTOR = later("One more instructor in each unit would add about {n:.1f} passes.")
 
 
 @dataclass(frozen=True)
@@ -33,9 +45,11 @@ class Plan:
     """One for each of the outlook's rows, in its order, with or without hours.
 
     trainee, subject, date, hours
-    group       the training group, 1 being the weakest; null without hours
+    group       the training group, 1 being the weakest; null without hours, or with a week
     predicted, predicted_after, p_pass, p_pass_after: in that subject
     gain_is     "estimated" from the training log, or "assumed"
+    usual_hours those that the plan is compared with
+    activity, kind: what trains the subject, where that is known
     """
     trainees: pl.DataFrame
     """One for each of the outlook's trainees, in its order.
@@ -43,6 +57,8 @@ class Plan:
     trainee, hours (planned), spare (hours that the limits left unused), pinned
     at_limit    whether every subject has the most that it may, which left nothing to choose
     p_pass, p_pass_after, total, total_after: overall, null as in the outlook
+    held_back   whether the limits left no plan as good as usual training, so that none is credited
+    points_short, cheapest: as from `cheapest_points`
     """
     groups: pl.DataFrame
     """subject, group, trainees, hours (their sum), weakest and strongest (forecasts)."""
@@ -63,16 +79,14 @@ class Plan:
     """Trainees on the roster with no subject in the next test."""
     settings: PlanningSettings
     what_if: WhatIf
+    timetable: Timetable | None
+    """None unless the settings have a week."""
+    limits: Limits
 
     @property
     def hours(self) -> pl.DataFrame:
         """The rows with hours, which is plans.csv. It can be returned as a `training` table."""
         return self.rows.filter(pl.col("hours") > 0)
-
-    @property
-    def halving_hours(self) -> float:
-        """A further hour buys half as much after this many."""
-        return self.what_if.problem.halving
 
     @property
     def caveat(self) -> str:
@@ -115,6 +129,10 @@ class Plan:
             lines.append(unjudged)
         if n_short := self.unserved["trainee"].n_unique():
             lines.append(_("Capacity leaves {n} trainees short of hours in a subject.", n=n_short))
+        if n_held := people["held_back"].sum():
+            lines.append(_(HELD_BACK, n=n_held))
+        if self.timetable and (gain := self.timetable.another_instructor) is not None:
+            lines.append(_(ANOTHER_INSTRUCTOR, n=gain))
         if note := limit_note(people):
             lines.append(f"{note} {_(RAISE_THE_LIMIT)}")
         if self.n_left_out:
@@ -136,71 +154,82 @@ def limit_note(trainees: pl.DataFrame) -> str:
 
 
 def make_plan(
-    records: Records, outlook: Outlook, settings: PlanningSettings, study: Study | None = None
+    records: Records,
+    test: ComingTest,
+    outlook: Outlook,
+    settings: Settings,
+    study: Study | None = None,
 ) -> Plan:
     """`study` is of the training log, if it has been made already."""
-    settings = resolved(settings, records)
-    limits = limits_of(records, outlook.rows, settings)
-    study = study or study_log(records, outlook.rows, settings.halving_hours)
-    effects = effects_of_training(outlook, study, settings)
+    chosen = resolved(settings.plan, records, settings.subjects)
+    listed = outlook.trainees.filter(pl.col("rank") <= outlook.n_listed(settings.remedial_places))
+    only = listed["trainee"].to_list() if chosen.remedial_only else None
+    limits = limits_of(records, test.rows, chosen, settings.week, only)
+    study = study or study_log(records, test.rows, chosen)
+    effects = effects_of_training(outlook, study, limits, chosen)
     problem = Problem(
         outlook.prospects,
-        effects.gain,
-        effects.usual,
-        effects.narrowing,
-        effects.halving,
-        limits.budget,
-        limits.least,
-        limits.most,
+        *(effects.gain, effects.usual, effects.narrowing, effects.halving),
+        *(limits.budget, limits.least, limits.most),
+        *(limits.column("pool"), limits.steps("pool_most"), limits.column("served_by")),
     )
     wanted, steps = solve(problem, limits)
-    change = problem.change(steps * STEP)
-    after = problem.under(steps * STEP)
-    chances = all_chances(after)
-    predicted_after = (outlook.rows["predicted"].to_numpy() + change).clip(
-        after.distribution.floor, after.distribution.ceiling
-    )
+    hours, timetable = steps * STEP, None
+    if settings.week:
+        usual = effects.usual_hours
+        timetable = make_timetable(records, problem, limits, steps, usual, chosen, settings.week)
+        hours = timetable.hours
+    people = limits.rows.filter(pl.col("trainee").is_first_distinct())
+    compared = compare(outlook, problem, hours, people["pinned"].to_numpy())
     rows = outlook.rows.with_columns(
-        hours=steps * STEP,
-        wanted=wanted * STEP,
-        predicted_after=predicted_after,
-        p_pass_after=pl.Series(chances.subject).fill_nan(None),
+        *limits.rows.select("activity", "kind"),
+        hours=hours,
+        usual_hours=effects.usual_hours,
+        wanted=np.where(steps < wanted, wanted * STEP, 0),
+        predicted_after=compared.predicted,
+        p_pass_after=pl.Series(compared.chances.subject).fill_nan(None),
     )
     rows = rows.join(effects.table["subject", "gain_is"], "subject", "left", maintain_order="left")
-    rows = rows.with_columns(group=group_number(settings))
-    planned = np.bincount(after.owner, steps) * STEP
-    pinned = [trainee for trainee, own in settings.trainees.items() if own.pinned is not None]
-    room = np.bincount(after.owner, limits.most - steps)
-    takes_all = np.bincount(after.owner, steps == limits.budget[after.owner]) > 0
+    rows = rows.with_columns(group=pl.lit(None, pl.Int32) if timetable else group_number(chosen))
+    owner = outlook.prospects.owner
+    planned = np.bincount(owner, hours)
+    room = np.bincount(owner, limits.most * STEP - hours)
+    takes_all = np.bincount(owner, hours == limits.column("hours")) > 0
     is_full = (planned > 0) & (room == 0) & ~takes_all
     trainees = outlook.trainees.select(
         "trainee",
         hours=planned,
-        spare=limits.budget * STEP - planned,
-        pinned=pl.col("trainee").is_in(pinned),
-        at_limit=~pl.col("trainee").is_in(pinned) & pl.Series(is_full),
+        spare=(people["hours"] - pl.Series(planned)).round(6),
+        pinned=people["pinned"],
+        at_limit=~people["pinned"] & pl.Series(is_full),
         p_pass="p_pass",
-        p_pass_after=chances.overall,
+        p_pass_after=compared.chances.overall,
         total="total",
-        total_after=chances.total,
+        total_after=compared.chances.total,
+        held_back=compared.held_back,
     ).fill_nan(None)
     shown = "group", "predicted", "predicted_after", "p_pass", "p_pass_after", "gain_is"
     return Plan(
-        rows=rows.select("trainee", "subject", "hours", pl.col("date").dt.date(), *shown),
-        trainees=trainees,
+        rows=rows.select(
+            *("trainee", "subject", "hours", pl.col("date").dt.date(), *shown),
+            *("usual_hours", "activity", "kind"),
+        ),
+        trainees=trainees.hstack(cheapest_points(outlook, problem, hours)),
         groups=groups_of(rows),
         effects=effects.table,
-        capacities=_use_of_capacity(limits, wanted, steps),
+        capacities=_use_of_capacity(limits, wanted * STEP, hours),
         unserved=_unserved(rows, trainees),
         n_left_out=records.trainees.height - trainees.height,
-        settings=settings,
-        what_if=WhatIf.of(outlook, problem, steps),
+        settings=chosen,
+        what_if=WhatIf.of(outlook, compared.problem, hours / STEP),
+        timetable=timetable,
+        limits=limits,
     )
 
 
-def _use_of_capacity(limits: Limits, wanted: Indices, steps: Indices) -> pl.DataFrame:
+def _use_of_capacity(limits: Limits, wanted: Floats, hours: Floats) -> pl.DataFrame:
     uses = [
-        (it.name, it.steps * STEP, wanted[it.rows].sum() * STEP, steps[it.rows].sum() * STEP)
+        (it.name, it.steps * STEP, wanted[it.rows].sum(), hours[it.rows].sum())
         for it in limits.capacities
     ]
     schema = {"name": pl.String, **dict.fromkeys(["capacity", "wanted", "planned"], pl.Float64)}

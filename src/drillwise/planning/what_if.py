@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from drillwise.errors import InputError
 from drillwise.files import atomic_file
-from drillwise.forecasting.distribution import Distribution, Indices
+from drillwise.forecasting.distribution import Distribution, Floats, Indices
 from drillwise.planning.hours.limits import STEP
 from drillwise.planning.hours.problem import Problem
 from drillwise.planning.hours.search import best_steps
@@ -39,11 +39,11 @@ class WhatIf:
     subject: Indices
     """(n_rows,) each row's place in `subjects`."""
     predicted: NDArray[np.floating]
-    steps: Indices
-    """(n_rows,) as planned."""
+    steps: Floats
+    """(n_rows,) as planned. A week's blocks can make up part of a step."""
 
     @classmethod
-    def of(cls, outlook: Outlook, problem: Problem, steps: Indices) -> Self:
+    def of(cls, outlook: Outlook, problem: Problem, steps: Floats) -> Self:
         subjects = outlook.rows["subject"].unique(maintain_order=True)
         return cls(
             problem,
@@ -122,7 +122,10 @@ class WhatIf:
             scorer=Scorer.from_arrays(part("scorer")) if part("scorer") else None,
             **part("prospects"),
         )
-        return cls(Problem(prospects, **part("problem")), **part("what_if"))
+        # Runs from before activities have each subject stand alone.
+        place = np.arange(len(prospects.sign)) - prospects.starts[prospects.owner]
+        alone = {"pool": place, "served_by": place, "pool_most": arrays["problem:most"]}
+        return cls(Problem(prospects, **(alone | part("problem"))), **part("what_if"))
 
     def _one(self, trainee: str, named: Collection[str]) -> tuple[Problem, Indices, list[str]]:
         shard = np.flatnonzero(self.trainees == trainee)

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import Bounds, LinearConstraint, linprog, milp
+from scipy.optimize import Bounds, LinearConstraint, OptimizeResult, linprog, milp
 
+from drillwise.errors import InputError
 from drillwise.forecasting.distribution import Floats, Indices, Mask
 from drillwise.planning.hours.limits import Limits
 
@@ -35,10 +36,22 @@ class _Programme:
         """The best shares of these variables, and the price of each limit."""
         if not among.any():
             return np.zeros(0), np.zeros(len(room))
-        answer = linprog(
-            -self.value[among], self.uses[:, among], room, bounds=(0, 1), method="highs-ipm"
+        answer = _checked(
+            linprog(
+                -self.value[among], self.uses[:, among], room, bounds=(0, 1), method="highs-ipm"
+            )
         )
         return answer.x, -answer.ineqlin.marginals
+
+
+def _checked(answer: OptimizeResult) -> OptimizeResult:
+    """HiGHS reports a failure in its answer, and raises nothing."""
+    if not answer.success:
+        raise InputError(
+            "The solver could not share out the capacities: {cause} Remove or raise one of them.",
+            cause=answer.message,
+        )
+    return answer
 
 
 def share_out(limits: Limits, owner: Indices, values: Floats) -> Indices:
@@ -79,8 +92,8 @@ def _solved(programme: _Programme) -> Mask:
         taken[worst], doubtful[worst] = False, True
     if np.abs(shares - shares.round()).max(initial=0) > 1e-6:  # only where facilities overlap
         within = LinearConstraint(programme.uses[:, doubtful], ub=room)
-        shares = milp(
-            -programme.value[doubtful], constraints=within, integrality=1, bounds=Bounds(0, 1)
+        shares = _checked(
+            milp(-programme.value[doubtful], constraints=within, integrality=1, bounds=Bounds(0, 1))
         ).x
     taken[doubtful] = shares > 0.5
     return taken

@@ -1,25 +1,30 @@
-"""The settings' limits as arrays of half hours, with any conflict among them named."""
+"""The settings' and a coach's limits as arrays of half hours, with any conflict named."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from drillwise.errors import InputError
-from drillwise.forecasting.distribution import Indices
+from drillwise.forecasting.distribution import Floats, Indices, Mask
+from drillwise.planning.coaching.activities import RUNNING, coaching_of
 from drillwise.records import Records
 from drillwise.records.tables import named
 from drillwise.settings.planning import PlanningSettings
+from drillwise.settings.week import WeekSettings
 
 STEP = 0.5
 """Hours are planned in steps of this size."""
+SOME_RUNNING = 0.5
+"""Weekly hours that everyone who is fit to run keeps."""
+_PAIR = ["trainee", "subject"]
 
 
 class Capacity(NamedTuple):
     name: str
-    rows: NDArray[np.bool_]
+    rows: Mask
     steps: int
 
 
@@ -33,41 +38,67 @@ class Limits:
     most: Indices
     """(n_rows,)"""
     capacities: list[Capacity]
+    rows: pl.DataFrame
+    """trainee, subject, the columns of `coaching_of`, and in hours
+    hours         the trainee's weekly hours, of which a week may hold an odd share
+    stated_least, stated_most: the user's own limits, with none of drillwise's defaults
+    free_most     the most if nothing were pinned
+    pool          the place, among the trainee's rows, of the first with the same activity
+    pool_most     for all of those rows together
+    served_by     the place of the row whose hours move this one: its own, unless a measurement
+    barred        by an injury or a profile
+    pinned        whether the trainee's whole plan is
+    """
+    dropped_pins: pl.DataFrame
+    """trainee and subject, where pinned hours cannot be trained."""
+
+    def steps(self, column: str) -> Indices:
+        return _in_steps(self.rows[column])
+
+    def column(self, name: str) -> Floats:
+        return self.rows[name].to_numpy()
 
 
-def limits_of(records: Records, rows: pl.DataFrame, settings: PlanningSettings) -> Limits:
-    """For a coming test's rows, and settings whose names are resolved."""
-    people = _weekly_hours(records.trainees, settings)
-    rows = rows.select("trainee", "subject", "trainable")
+def limits_of(
+    records: Records,
+    rows: pl.DataFrame,
+    settings: PlanningSettings,
+    week: WeekSettings | None = None,
+    only: Collection[str] | None = None,
+) -> Limits:
+    """For a coming test's rows, and settings whose names are resolved.
+
+    With `only`, other trainees have no hours unless their plan is pinned.
+    """
+    coaching = coaching_of(rows["subject"].unique(), settings)
+    rows = rows.select(*_PAIR, "trainable", "higher_is_better", "on_profile")
+    rows = rows.join(coaching, on="subject", maintain_order="left")
+    people = _weekly_hours(records.trainees, settings, week, only)
     rows = rows.join(people, on="trainee", maintain_order="left")
-    rows = _with_own_limits(_with_subject_limits(rows, settings), settings)
-    needs = rows.group_by("trainee", maintain_order=True).agg(
-        pl.col("hours").first(), pl.col("least").sum()
-    )
-    for trainee, hours, needed in needs.filter(pl.col("least") > pl.col("hours")).iter_rows():
-        asked = rows.filter(pl.col("least") > 0, trainee=trainee)["subject", "least"].iter_rows()
-        raise InputError(
-            "{trainee} has {hours:g} hours a week, but their least or pinned hours add up to "
-            "{needed:g}: {subjects}. Lower one of those, or give them more hours.",
-            trainee=trainee,
-            hours=hours,
-            needed=needed,
-            subjects=", ".join(f"{subject} {least:g}" for subject, least in asked),
-        )
-    budget, least, most = (
-        (hours.to_numpy() / STEP).astype(np.intp)
-        for hours in (needs["hours"], rows["least"], rows["most"])
-    )
-    return Limits(budget, least, most, _capacities(rows, settings))
+    rows = _with_subject_limits(_with_injuries(rows, settings), settings)
+    rows, dropped_pins = _with_pins(rows, settings)
+    _refuse_too_few_hours(rows)
+    capacities = _capacities(rows, settings)
+    rows = _with_pools(_with_some_running(rows, capacities))
+    # A week can end in part of a step, and then its sessions are the limit.
+    weekly = rows.filter(pl.col("trainee").is_first_distinct())["hours"]
+    budget = _in_steps((weekly / STEP).ceil() * STEP)
+    least, most = _in_steps(rows["least"]), _in_steps(rows["most"])
+    return Limits(budget, least, most, capacities, rows, dropped_pins)
 
 
-def default_most(hours: pl.Expr, settings: PlanningSettings) -> pl.Expr:
-    """Rounded down to a step, but a lone step is not wasted."""
-    return ((hours * settings.most_share / STEP + 1e-9).floor().clip(1) * STEP).clip(0, hours)
+def _in_steps(hours: pl.Series) -> Indices:
+    return (hours.to_numpy() / STEP).astype(np.intp)
 
 
-def _weekly_hours(roster: pl.DataFrame, settings: PlanningSettings) -> pl.DataFrame:
-    hours = pl.lit(settings.hours, pl.Float64)
+def _weekly_hours(
+    roster: pl.DataFrame,
+    settings: PlanningSettings,
+    week: WeekSettings | None,
+    only: Collection[str] | None,
+) -> pl.DataFrame:
+    is_stated = "hours" in settings.model_fields_set
+    hours = pl.lit(week.hours if week and not is_stated else settings.hours, pl.Float64)
     for group in settings.groups:
         fits = pl.all_horizontal(_has(roster, *condition) for condition in group.where.items())
         if roster.filter(fits).is_empty():
@@ -78,7 +109,11 @@ def _weekly_hours(roster: pl.DataFrame, settings: PlanningSettings) -> pl.DataFr
             )
         hours = pl.when(fits).then(group.hours).otherwise(hours)
     own = {trainee: it.hours for trainee, it in settings.trainees.items() if it.hours is not None}
-    return roster.select("trainee", hours=_looked_up("trainee", own).fill_null(hours))
+    hours = _looked_up("trainee", own).fill_null(hours).clip(0, week.hours if week else None)
+    pinned = [trainee for trainee, it in settings.trainees.items() if it.pinned is not None]
+    if only is not None:
+        hours *= pl.col("trainee").is_in([*only, *pinned])
+    return roster.select("trainee", hours=hours, pinned=pl.col("trainee").is_in(pinned))
 
 
 def _has(roster: pl.DataFrame, column: str, value: str | float) -> pl.Expr:
@@ -95,8 +130,18 @@ def _looked_up(column: str, values: dict[str, float]) -> pl.Expr:
     return pl.col(column).replace_strict(values, default=None, return_dtype=pl.Float64)
 
 
+def _with_injuries(rows: pl.DataFrame, settings: PlanningSettings) -> pl.DataFrame:
+    pairs = {(who, name, True) for who, own in settings.trainees.items() for name in own.injured}
+    schema = {"trainee": pl.String, "subject": pl.String, "injured": pl.Boolean}
+    injuries = pl.DataFrame(list(pairs), schema, orient="row")
+    rows = rows.join(injuries, on=_PAIR, how="left", maintain_order="left")
+    barred = pl.col("injured").fill_null(False) | pl.col("on_profile")
+    # Whoever may not run for one event may not run for another.
+    runs = pl.col("activity").eq_missing(RUNNING)
+    return rows.with_columns(barred=barred | (runs & (runs & barred).any().over("trainee")))
+
+
 def _with_subject_limits(rows: pl.DataFrame, settings: PlanningSettings) -> pl.DataFrame:
-    """Adds `least`, `most`, and `stated_most`, which leaves out the default share."""
     for subject, limits in settings.subjects.items():
         if limits.most is not None and limits.least > limits.most:
             raise InputError(
@@ -109,42 +154,31 @@ def _with_subject_limits(rows: pl.DataFrame, settings: PlanningSettings) -> pl.D
     least = _looked_up("subject", {name: it.least for name, it in subjects}).fill_null(0)
     most = _looked_up("subject", {name: it.most for name, it in subjects if it.most is not None})
     hours = pl.col("hours")
+    can_train = pl.col("trainable") & ~pl.col("barred")
     # Someone with no hours at all is off training, which is no conflict.
-    trains = pl.col("trainable") & (hours > 0)
-    share = pl.max_horizontal(default_most(hours, settings), least)
+    trains = can_train & (hours > 0)
+    # Rounded down to a step, but a lone step is not wasted.
+    share = (hours * settings.most_share / STEP + 1e-9).floor().clip(1) * STEP
+    usual_most = pl.min_horizontal(share, "activity_most") * pl.col("helps").is_null()
+    free_most = most.fill_null(pl.max_horizontal(usual_most, least))
     return rows.with_columns(
-        least=least * trains,
-        most=pl.min_horizontal(most.fill_null(share), hours) * trains,
-        stated_most=most.fill_null(np.inf),
+        stated_least=least * trains,
+        stated_most=pl.when(can_train).then(most.fill_null(np.inf)).otherwise(0),
+        free_most=pl.min_horizontal(free_most, (hours / STEP).ceil() * STEP) * trains,
     )
 
 
-def _with_own_limits(rows: pl.DataFrame, settings: PlanningSettings) -> pl.DataFrame:
-    keys = ["trainee", "subject"]
+def _with_pins(rows: pl.DataFrame, settings: PlanningSettings) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Adds `least` and `most`. Also returns the pins that an exemption or injury has overtaken."""
     people = settings.trainees.items()
-
-    def table(entries: list[tuple[str, str, float]], name: str) -> pl.DataFrame:
-        schema = {"trainee": pl.String, "subject": pl.String, name: pl.Float64}
-        return pl.DataFrame(entries, schema, orient="row").unique(keys, maintain_order=True)
-
-    injuries = table([(who, name, 0) for who, own in people for name in own.injured], "injury")
-    rows = rows.join(injuries, on=keys, how="left", maintain_order="left")
-    rows = rows.with_columns(pl.coalesce("injury", name).alias(name) for name in ("least", "most"))
-
     entries = [(who, *pin) for who, own in people for pin in (own.pinned or {}).items() if pin[1]]
-    pins = table(entries, "pin")
-    can_train = rows.filter("trainable", pl.col("injury").is_null())
-    for trainee, subject, _ in pins.join(can_train, on=keys, how="anti").iter_rows():
-        raise InputError(
-            "{trainee}'s pinned plan has hours in {subject}, which they do not take, are exempt "
-            "from or cannot train. Change or remove the pinned plan.",
-            trainee=trainee,
-            subject=subject,
-        )
-    is_pinned = pl.col("trainee").is_in([who for who, own in people if own.pinned is not None])
-    rows = rows.join(pins, on=keys, how="left", maintain_order="left")
-    rows = rows.with_columns(pin=pl.when(is_pinned).then(pl.col("pin").fill_null(0)))
-    outside = rows.filter(~pl.col("pin").is_between("least", "stated_most"))
+    schema = {"trainee": pl.String, "subject": pl.String, "pin": pl.Float64}
+    pins = pl.DataFrame(entries, schema, orient="row")
+    can_train = rows.filter("trainable", ~pl.col("barred"))
+    dropped = pins.join(can_train, on=_PAIR, how="anti", maintain_order="left").select(_PAIR)
+    rows = rows.join(pins.join(dropped, _PAIR, "anti"), _PAIR, "left", maintain_order="left")
+    rows = rows.with_columns(pin=pl.when("pinned").then(pl.col("pin").fill_null(0)))
+    outside = rows.filter(~pl.col("pin").is_between("stated_least", "stated_most"))
     for trainee, subject, hours in outside["trainee", "subject", "pin"].iter_rows():
         raise InputError(
             "{trainee}'s pinned plan has {hours:g} hours in {subject}, outside that subject's "
@@ -153,7 +187,22 @@ def _with_own_limits(rows: pl.DataFrame, settings: PlanningSettings) -> pl.DataF
             subject=subject,
             hours=hours,
         )
-    return rows.with_columns(pl.coalesce("pin", name).alias(name) for name in ("least", "most"))
+    least, most = pl.coalesce("pin", "stated_least"), pl.coalesce("pin", "free_most")
+    return rows.with_columns(least=least, most=most), dropped
+
+
+def _refuse_too_few_hours(rows: pl.DataFrame) -> None:
+    short = rows.filter(pl.col("least").sum().over("trainee") > pl.col("hours"))
+    for trainee, hours in short["trainee", "hours"].iter_rows():
+        asked = short.filter(pl.col("least") > 0, trainee=trainee)["subject", "least"]
+        raise InputError(
+            "{trainee} has {hours:g} hours a week, but their least or pinned hours add up to "
+            "{needed:g}: {subjects}. Lower one of those, or give them more hours.",
+            trainee=trainee,
+            hours=hours,
+            needed=asked["least"].sum(),
+            subjects=", ".join(f"{subject} {least:g}" for subject, least in asked.iter_rows()),
+        )
 
 
 def _capacities(rows: pl.DataFrame, settings: PlanningSettings) -> list[Capacity]:
@@ -176,3 +225,37 @@ def _capacities(rows: pl.DataFrame, settings: PlanningSettings) -> list[Capacity
             )
         capacities.append(Capacity(name, uses.to_numpy(), int(hours / STEP)))
     return capacities
+
+
+def _with_some_running(rows: pl.DataFrame, capacities: list[Capacity]) -> pl.DataFrame:
+    """This is drillwise's own rule, so it gives way to the user's limits."""
+    least = pl.col("least")
+    runs = pl.col("activity").eq_missing(RUNNING) & (pl.col("most") >= SOME_RUNNING)
+    lacks = (least * runs).sum().over("trainee") == 0
+    has_time = pl.col("hours") - least.sum().over("trainee") >= 2 * SOME_RUNNING
+    is_first = runs & (runs.cum_sum().over("trainee") == 1)
+    added = rows.select((is_first & lacks & has_time) * SOME_RUNNING).to_series().to_numpy()
+    for capacity in capacities:
+        if (rows["least"].to_numpy() + added)[capacity.rows].sum() > capacity.steps * STEP:
+            added = added * ~capacity.rows
+    return rows.with_columns(least + added)
+
+
+def _with_pools(rows: pl.DataFrame) -> pl.DataFrame:
+    """Skills are apart: an hour of first aid does not tire anyone for map reading."""
+    place, is_measured = pl.col("place"), pl.col("helps").is_not_null()
+    rows = rows.with_columns(place=pl.int_range(pl.len()).over("trainee"))
+    alike = ["trainee", "activity"]
+    rows = rows.with_columns(
+        pool=pl.when(pl.col("kind") != "skill").then(place.min().over(alike)).otherwise(place),
+        event=pl.when(~is_measured).then(place).min().over(alike),
+    )
+    pool = ["trainee", "pool"]
+    can_help = ~(pl.col("helps_lower") & pl.col("higher_is_better"))
+    is_served = is_measured & can_help & (pl.col("most") == 0)
+    return rows.with_columns(
+        pool_most=pl.max_horizontal(
+            "activity_most", pl.col("most").max().over(pool), pl.col("least").sum().over(pool)
+        ),
+        served_by=pl.coalesce(pl.when(is_served).then("event"), place),
+    )

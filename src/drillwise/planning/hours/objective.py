@@ -45,7 +45,7 @@ class Objective:
     def of(cls, problem: Problem) -> Self:
         """Of a shard."""
         now, n_levels = problem.prospects, problem.most.max() + 1
-        levels = [problem.under(np.array(k * STEP)) for k in range(n_levels)]
+        levels = [problem.under(np.full(len(now.sign), k * STEP)) for k in range(n_levels)]
         terms = np.zeros((len(now.sign), n_levels, N_TERMS))
         shaped = terms.reshape(now.n_trainees, -1, n_levels, N_TERMS)
         # The mean of exp(-standing): the weaker and the less sure, the more there is to lift.
@@ -55,7 +55,7 @@ class Objective:
         shaped[..., BONUS] = -LIFT * weakness
         needed = np.full(now.n_trainees, -np.inf)
         if (scorer := now.scorer) is None:
-            return cls(shaped, needed)
+            return cls(_credited(shaped, problem), needed)
 
         judged = scorer.judged
         shaped[judged, ..., BONUS] /= weakness[judged, :, 0].mean(axis=1)[:, None, None]
@@ -66,7 +66,7 @@ class Objective:
         for k, level in enumerate(levels):
             terms[must, k, LOG_CHANCES] = _log_chances(level, scorer, must, loading[must])
         if now.has_points:
-            mean, variance = np.stack([_points(it, scorer) for it in levels], axis=2)
+            mean, variance = np.stack([expected_points(it, scorer) for it in levels], axis=2)
             terms[..., MEAN] = mean
             terms[..., SHARED_SD] = loading * np.sqrt(variance)
             terms[..., OWN_VARIANCE] = (1 - loading**2) * variance
@@ -74,7 +74,7 @@ class Objective:
             size = np.maximum(shaped[..., 0, MEAN].sum(axis=1), np.maximum(needed, 1))
             shaped[judged, ..., BONUS] /= 100
             shaped[..., BONUS] += POINTS * shaped[..., MEAN] / size[:, None, None]
-        return cls(shaped, needed)
+        return cls(_credited(shaped, problem), needed)
 
     def at(self, who: Indices, steps: Indices) -> Floats:
         """(n_who, n_subjects, N_TERMS) the terms of (n_who, n_subjects) steps."""
@@ -95,6 +95,15 @@ class Objective:
         return np.exp(log_chance) - FAR_BELOW * np.log1p(-log_chance) + sums[..., BONUS]
 
 
+def _credited(terms: Floats, problem: Problem) -> Floats:
+    """A measurement's terms move to the subject whose hours serve it."""
+    rows, source = terms.reshape(-1, *terms.shape[2:]), problem.rows_at(problem.served_by)
+    served = np.flatnonzero(source != np.arange(len(source)))
+    np.add.at(rows, source[served], rows[served])
+    rows[served] = 0
+    return terms
+
+
 def _form_loadings(prospects: Prospects) -> Floats:
     """(n_rows,) each row's correlation with what its trainee's subjects have most in common."""
     loadings = prospects.distribution.loadings * prospects.sign[:, None]
@@ -113,7 +122,7 @@ def _log_chances(prospects: Prospects, scorer: Scorer, rows: Indices, loading: F
     return log_ndtr((lead + loading * FORMS) / np.sqrt(1 - loading**2))
 
 
-def _points(prospects: Prospects, scorer: Scorer) -> NDArray[np.floating]:
+def expected_points(prospects: Prospects, scorer: Scorer) -> NDArray[np.floating]:
     """(2, n_rows) the mean and variance of what each row adds, given that it allows a pass."""
     shape = prospects.distribution
     shares = (np.arange(N_QUANTILES) + 0.5) / N_QUANTILES

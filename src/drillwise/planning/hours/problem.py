@@ -8,7 +8,7 @@ import numpy as np
 from drillwise.forecasting.distribution import Floats, Indices
 from drillwise.planning.prospects import Prospects
 
-_PER_ROW = ("gain", "usual", "narrowing", "least", "most")
+_PER_ROW = ("gain", "usual", "narrowing", "least", "most", "pool", "pool_most", "served_by")
 
 
 def worth(hours: Floats, halving: float) -> Floats:
@@ -30,7 +30,14 @@ class Problem:
     budget: Indices
     least: Indices
     most: Indices
+    pool: Indices
+    pool_most: Indices
+    served_by: Indices
     """As in `Limits`."""
+
+    def rows_at(self, places: Indices) -> Indices:
+        """(n_rows,) places among each row's trainee's rows, as rows of the whole."""
+        return self.prospects.starts[self.prospects.owner] + places
 
     def take(self, shard: Indices) -> Self:
         rows = self.prospects.rows_of(shard)
@@ -40,6 +47,7 @@ class Problem:
 
     def change(self, hours: Floats) -> Floats:
         """(n_rows,) how far these hours move each forecast."""
+        hours = hours[self.rows_at(self.served_by)]
         return self.prospects.sign * self.gain * (worth(hours, self.halving) - self.usual)
 
     def under(self, hours: Floats) -> Prospects:

@@ -8,8 +8,9 @@ from scipy.special import ndtr
 
 from drillwise.forecasting.distribution import Floats
 from drillwise.language import later
-from drillwise.planning.hours.limits import default_most
+from drillwise.planning.hours.limits import Limits
 from drillwise.planning.hours.problem import worth
+from drillwise.planning.hours.usual import even_split
 from drillwise.planning.learning.study import FOUND, HALVINGS, Study
 from drillwise.planning.outlook import Outlook
 from drillwise.settings.planning import PlanningSettings
@@ -21,6 +22,7 @@ ASSUMED, ESTIMATED = later("assumed"), later("estimated")
 class Effects:
     table: pl.DataFrame
     """As in `Plan.effects`."""
+    usual_hours: Floats
     gain: Floats
     usual: Floats
     narrowing: Floats
@@ -29,28 +31,29 @@ class Effects:
 
 
 def effects_of_training(
-    outlook: Outlook, study: Study | None, settings: PlanningSettings
+    outlook: Outlook, study: Study | None, limits: Limits, settings: PlanningSettings
 ) -> Effects:
-    rows = outlook.rows.select("trainee", "subject", "trainable", sd=outlook.prospects.sd)
+    prospects = outlook.prospects
+    source = prospects.starts[prospects.owner] + limits.column("served_by")
+    is_served = source != np.arange(len(source))
+    rows = outlook.rows.select("trainee", "subject", "trainable", sd=prospects.sd)
     if study:
-        found, halving, usual = study.found, study.halving, study.coming["usual"].to_numpy()
+        study = study.within(limits)
+        found, halving = study.found, study.halving
+        hours, usual = study.coming["hours"].to_numpy(), study.coming["usual"].to_numpy()
     else:
         found, halving = pl.DataFrame(schema=FOUND), settings.halving_hours or HALVINGS[0]
-        usual = worth(_even_split(rows, settings), halving)
-    by_subject = rows.filter("trainable").group_by("subject", maintain_order=True)
-    subjects = by_subject.agg((pl.col("sd") ** 2).mean().sqrt())
+        hours = even_split(limits)
+        usual = worth(hours, halving)
+    moved = rows.filter(pl.col("trainable") | pl.Series(is_served))
+    subjects = moved.group_by("subject", maintain_order=True).agg((pl.col("sd") ** 2).mean().sqrt())
     table = _to_plan_with(subjects.join(found, "subject", "left", maintain_order="left"), settings)
-    gain = rows.join(table, on="subject", how="left", maintain_order="left")["gain"].fill_null(0)
+    gains = rows.join(table, on="subject", how="left", maintain_order="left")["gain"].fill_null(0)
+    gain = gains.to_numpy() * np.where(is_served, limits.column("helps"), 1)
     # Part of a forecast's doubt is about the hours that the trainee will get. A plan settles that.
     varies = study.coming["varies"].to_numpy() if study else 0
-    settled = (gain.to_numpy() * varies / outlook.prospects.distribution.spread) ** 2
-    return Effects(table, gain.to_numpy(), usual, np.sqrt(1 - settled.clip(0, 0.5)), halving)
-
-
-def _even_split(rows: pl.DataFrame, settings: PlanningSettings) -> Floats:
-    hours = pl.lit(float(settings.hours))
-    each = hours / pl.col("trainable").sum().over("trainee").clip(1)
-    return rows.select(pl.min_horizontal(each, default_most(hours, settings))).to_numpy()[:, 0]
+    settled = (gain * varies / prospects.distribution.spread) ** 2
+    return Effects(table, hours, gain, usual[source], np.sqrt(1 - settled.clip(0, 0.5)), halving)
 
 
 def _to_plan_with(subjects: pl.DataFrame, settings: PlanningSettings) -> pl.DataFrame:

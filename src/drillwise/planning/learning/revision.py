@@ -32,7 +32,8 @@ def revised(
     gap = pl.col("gap")
     trust = past.select((missed * gap).sum() / ((gap**2).sum() + CAUTION)).item()
     coming = _beside(study.coming.with_columns(order=0), forecasts)
-    change = coming.select(np.clip(trust, 0, 1) * gap.fill_null(0) * pl.col("sign") * pl.col("sd"))
+    gained = np.clip(trust, 0, 1) * gap.fill_null(0) * pl.col("sd") - pl.col("cut")
+    change = coming.select(gained * pl.col("sign"))
 
     distribution = forecasts.distribution.shifted(change.to_numpy()[:, 0])
     bounds = pl.lit(distribution.floor), pl.lit(distribution.ceiling)

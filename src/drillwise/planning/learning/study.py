@@ -5,16 +5,19 @@ first explained by the record that the officer had when allotting them, and the 
 slope between what is left of each.
 """
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
 
 from drillwise.forecasting.distribution import Floats, Indices
+from drillwise.planning.hours.limits import Limits
 from drillwise.planning.hours.problem import worth
+from drillwise.planning.hours.usual import cut_to_fit
 from drillwise.planning.learning import training_log
 from drillwise.records import Records
+from drillwise.settings.planning import PlanningSettings
 
 HALVINGS = (2.0, 0.5, 1.0, 1.5, 3.0, 5.0, 10.0, 30.0)
 """Hours after which a further hour buys half as much. The first stands unless the log objects."""
@@ -33,11 +36,24 @@ class Study:
     coming: pl.DataFrame
     """For each coming row: subject, sign, sd, and
     usual      the `worth` of the hours that such a record used to bring
+    hours      those hours
+    cut        how far today's limits, by cutting those hours, lower the result, in its unit
     varies     the standard deviation of that worth among trainees with such a record
     expected   the level that the regression expects under those; null without an estimate"""
     past: pl.DataFrame
     """Logged sittings, with the `level` that they would have had under the usual hours, and the
     one `expected` by a regression that left them out."""
+
+    def within(self, limits: Limits) -> Self:
+        """With the usual hours cut to fit the limits that the plan must keep."""
+        before, usual = self.coming["hours"].to_numpy(), self.coming["usual"].to_numpy()
+        hours = cut_to_fit(limits, before)
+        kept = (worth(hours, self.halving) + 1e-9) / (worth(before, self.halving) + 1e-9)
+        gains = self.coming.join(self.found, on="subject", how="left", maintain_order="left")
+        cut = gains["cut"] + gains["estimate"].fill_null(0).clip(0) * pl.Series(usual * (1 - kept))
+        return replace(
+            self, coming=self.coming.with_columns(hours=hours, usual=usual * kept, cut=cut)
+        )
 
 
 class _Fit(NamedTuple):
@@ -52,7 +68,7 @@ class _Fit(NamedTuple):
     """(n_results, n_halvings) the error of a fit to all the other results."""
 
 
-def study_log(records: Records, rows: pl.DataFrame, halving: float | None = None) -> Study | None:
+def study_log(records: Records, rows: pl.DataFrame, settings: PlanningSettings) -> Study | None:
     """For a coming test's rows. None if the log leads up to no result."""
     if records.training.is_empty():
         return None
@@ -60,7 +76,7 @@ def study_log(records: Records, rows: pl.DataFrame, halving: float | None = None
     sd = records.usable.group_by("subject").agg(sd=pl.std("score").fill_null(0).clip(1e-6))
     subjects = rows.group_by("subject").agg(sign=sign).join(sd, on="subject")
     sittings = training_log.sittings_of(records, subjects)
-    past = training_log.with_hours(records, sittings)
+    past = training_log.with_hours(records, sittings, is_whole=settings.remedial_only)
     if past.is_empty():
         return None
     coming = rows.select("trainee", "subject").join(subjects, on="subject", maintain_order="left")
@@ -69,7 +85,7 @@ def study_log(records: Records, rows: pl.DataFrame, halving: float | None = None
     both = pl.concat([past, coming], how="diagonal")
     background = training_log.Background.of(records, sittings, both)
 
-    halvings = HALVINGS if halving is None else (halving,)
+    halvings = (settings.halving_hours,) if settings.halving_hours else HALVINGS
     doses = np.column_stack([worth(past["hours_0"].to_numpy(), each) for each in halvings])
     level, order = past["level"].to_numpy(), past["order"].to_numpy()
     places = _places(past)
@@ -86,21 +102,26 @@ def study_log(records: Records, rows: pl.DataFrame, halving: float | None = None
 
     dose = doses[:, best]
     usual, expected = np.full(coming.height, dose.mean()), np.full(coming.height, np.nan)
-    varies = np.zeros(coming.height)
+    logged = past["hours_0"].to_numpy()
+    hours, varies = np.full(coming.height, logged.mean()), np.zeros(coming.height)
     as_usual, held_out = np.full((2, past.height), np.nan)
     for subject, new in _places(coming).items():
         if subject not in places:
             continue
         own = places[subject]
-        used_to, usual[new] = _usual(
-            dose[own], background.own[own], background.own[past.height + new]
-        )
+        records_of = background.own[own], background.own[past.height + new]
+        used_to, usual[new] = _usual(dose[own], *records_of)
+        hours[new] = _usual(logged[own], *records_of)[1]
         if fit := fits.get(subject):
             varies[new] = np.std(dose[own] - used_to)
             known = background.features(past.height + new, *sizes[subject])
             expected[new] = known @ fit.weights[:, best] + fit.slope[best] * usual[new]
             as_usual[own] = level[own] + fit.slope[best] * (used_to - dose[own])
             held_out[own] = as_usual[own] - fit.surprise[:, best]
+    # Each subject's hours were foretold alone, and must not add up to more than anyone has had.
+    most = past.group_by("trainee", "order").agg(pl.sum("hours_0"))["hours_0"].max()
+    share = (most / pl.col("hours").sum().over("trainee")).fill_nan(1).clip(0, 1)
+    coming = coming.with_columns(hours=hours).with_columns(pl.col("hours") * share, cut=0.0)
     found = [(s, fit.slope[best], fit.error[best], len(places[s])) for s, fit in fits.items()]
     return Study(
         pl.DataFrame(found, FOUND, orient="row")
@@ -108,7 +129,7 @@ def study_log(records: Records, rows: pl.DataFrame, halving: float | None = None
         .select("subject", pl.col("estimate", "error") * pl.col("sd"), "results"),
         halvings[best],
         coming.select(
-            "subject", "sign", "sd", usual=usual, varies=varies, expected=expected
+            "subject", "sign", "sd", "hours", "cut", usual=usual, varies=varies, expected=expected
         ).fill_nan(None),
         past.with_columns(level=as_usual, expected=held_out).drop_nans("expected"),
     )

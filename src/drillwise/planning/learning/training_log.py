@@ -35,10 +35,13 @@ def sittings_of(records: Records, subjects: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def with_hours(records: Records, sittings: pl.DataFrame) -> pl.DataFrame:
+def with_hours(
+    records: Records, sittings: pl.DataFrame, *, is_whole: bool = False, column: str = "hours"
+) -> pl.DataFrame:
     """The sittings that end a period in which the trainee's hours were logged, with `hours_0` in
-    that period and EARLIER_HOURS in the ones before. A subject left out of a log had none."""
-    log, gap = _log(records), usual_gap(records)
+    that period and EARLIER_HOURS in the ones before. A subject left out of a log had none, and
+    if the log `is_whole`, so had a trainee. `column` is the log's column of hours."""
+    log, gap = _log(records, column), usual_gap(records)
     sittings = sittings.drop_nulls("date").with_row_index("row")
     days = _entries(sittings, log.select("trainee", "logged").unique(), gap).filter(period=0)
     # A returned plan is dated for a test that may have been held a little earlier. But where a
@@ -48,6 +51,8 @@ def with_hours(records: Records, sittings: pl.DataFrame) -> pl.DataFrame:
     entries = _entries(sittings, log, gap)
     last = entries.filter(period=0).join(days, on=["row", "logged"], how="semi")
     logged = sittings.join(days, on="row", how="semi", maintain_order="left")
+    if is_whole:
+        logged = sittings.join(logged, on="order", how="semi", maintain_order="left")
     return _by_period(logged, pl.concat([last, entries.filter(pl.col("period") > 0)]))
 
 
@@ -59,9 +64,9 @@ def with_earlier_hours(records: Records, coming: pl.DataFrame) -> pl.DataFrame:
     return _by_period(rows, entries.with_columns(pl.col("period") + 1))
 
 
-def _log(records: Records) -> pl.DataFrame:
-    log = records.training.drop_nulls("date").filter(pl.col("hours") >= 0)
-    return log.group_by(*PAIR, logged="date").agg(pl.col("hours").sum())
+def _log(records: Records, column: str = "hours") -> pl.DataFrame:
+    log = records.training.drop_nulls("date").filter(pl.col(column) >= 0)
+    return log.group_by(*PAIR, logged="date").agg(hours=pl.col(column).sum())
 
 
 def _entries(rows: pl.DataFrame, log: pl.DataFrame, gap: datetime.timedelta) -> pl.DataFrame:
