@@ -814,6 +814,23 @@ LAYOUTS = {
         "|Who|Vertical|Shuttle\n0|Ash|26|4.2\n1|Bay||\n2|Cob|31|4.4",
         "Ash Vertical=26, Shuttle=4.2; Cob Vertical=31, Shuttle=4.4",
     ),
+    "a midterm, which is no entrance exam": ("学号|期中考试|腰围\nA1|95|70", "A1 期中考试=95"),
+    "numbered repetitions, some of them equal": (
+        "ID|Rep|Hop\nK1|1|30\nK1|2|31\nK1|3|31\nK2|1|28\nK2|2|29",
+        "K1 Hop=30, Hop=31, Hop=31; K2 Hop=28, Hop=29",
+    ),
+    "a course's hours beside its total": (
+        "学号|课程名称|学时|学分|总成绩\nA1|刑法|32|2|73.5\nA1|民法|48|3|88",
+        "A1 刑法=73.5, 民法=88",
+    ),
+    "marks again as shares": (
+        "ID|Knots|Knots\nK1|10|0.5\nK2|16|0.8\nK3|12|0.6\nK4|19|0.95",
+        "K1 Knots=10; K2 Knots=16; K3 Knots=12; K4 Knots=19",
+    ),
+    "a form's marks out of so many": (
+        "Timestamp|Score|ID|How many knots?\n2026-03-05 10:00:00|8 / 10|K1|4",
+        "K1 Score=8",
+    ),
     "summary rows with unknown words": (
         """
         ID|Name|Dips

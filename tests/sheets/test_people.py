@@ -205,3 +205,11 @@ def test_a_national_id_in_the_settings_reaches_no_message(tmp_path):
     (tmp_path / "drillwise.toml").write_text(f"plan.trainees.{NATIONAL[1]}.x = 1", encoding="utf-8")
     with pytest.raises(InputError, match=r"plan\.trainees\.•••\.x: there is no such setting"):
         load(tmp_path)
+
+
+def test_numbers_that_start_again_in_each_class_are_no_ids(tmp_path):
+    for unit, names in (("a", "Ash Bay Cob"), ("b", "Dee Elm Fir")):
+        rows = [[str(n), name, "9"] for n, name in enumerate(names.split(), 1)]
+        save(tmp_path / f"{unit}.csv", [["ID", "Name", "Dips"], *rows])
+    checked = check(tmp_path)
+    assert (len(checked.records.trainees), len(checked.questions)) == (6, 1)

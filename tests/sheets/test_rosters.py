@@ -57,3 +57,10 @@ def test_a_table_of_profiles(tmp_path):
     assert records.profiles["subject", "from", "instead"].rows() == [
         *[("2-mile run", datetime.date(2026, 3, 5), None), ("Plank", None, "Leg tuck")]
     ]
+
+
+def test_a_roster_is_dated_by_its_title(tmp_path):
+    save(tmp_path / "a.csv", "ID|Dips\nK1|9")
+    save(tmp_path / "b.xlsx", "Roster as of 2026-09-01\nID|Name|Unit\nK1|Ash|A")
+    listings = load(tmp_path).records.listings.filter("is_roster")
+    assert listings["date"].to_list() == [datetime.datetime(2026, 9, 1)]

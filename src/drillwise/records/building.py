@@ -65,7 +65,7 @@ def build_records(
     results = _without_copies(with_rounds(results), found)
     impossible, faults = set_aside(results, subjects, results["_subject"])
     results = results.with_columns(pl.col("_set_aside").fill_null(False) | impossible).drop(
-        "_pair", "_subject", "_day", "_retest"
+        "_pair", "_subject", "_day", "_retest", "_attempt", strict=False
     )
     return Records(
         *(trainees, subjects, results, training, gathered(found + faults), language),
@@ -154,7 +154,8 @@ def _without_copies(results: pl.DataFrame, found: list[pl.DataFrame]) -> pl.Data
         return results
     alike = results.with_columns(_key=keys).with_row_index("_row")
     alike = alike.filter(keys.is_in(pl.Series(shared).implode()))
-    is_copy = ~pl.struct("_key", "date", "round", "score", "status", "_retest").is_first_distinct()
+    same = "_key", "date", "round", "score", "status", pl.col("^_(retest|attempt)$")
+    is_copy = ~pl.struct(*same).is_first_distinct()
     copies, kept = alike.filter(is_copy), alike.filter(~is_copy)
     seconds = kept.filter(~pl.col("_key").is_first_distinct(), ~pl.col("_retest"))
     found += [

@@ -89,7 +89,7 @@ def is_quantity(text: str) -> bool:
 @lru_cache(2**16)
 def _split(text: str) -> tuple[str, str, str | None] | None:
     """Sign, digits and unit."""
-    text = folded(text).translate(_MARKS)
+    text = re.sub(r"(?<=\d) / \d+(\.0+)?$", "", folded(text).translate(_MARKS))  # out of so many
     if feet := _FEET.fullmatch(text):
         return "", f"{int(feet[1]) * 12 + float(feet[2] or 0):g}", "in"
     found = _TYPED.fullmatch(text)

@@ -112,6 +112,8 @@ def _is_timed(cells: Cells, clocks: dict[int, times.Clock], hints: Hints) -> boo
         return False
     if hints.unit in ("s", "min") or (hints.event.timed and hints.unit is None):
         return True
+    if 2 * sum(":" in cells.words[code] for code in telling) > cells.n_distinct:
+        return True
     is_other = hints.unit or (
         hints.event.is_known
         and not hints.event.timed

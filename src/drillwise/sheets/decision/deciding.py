@@ -7,12 +7,13 @@ cells allow them, and last the weights of the rules.
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from dataclasses import replace
 from pathlib import PurePath
 
 from drillwise.language import later
 from drillwise.records.vocabulary import folded, label_key, meaning, says
+from drillwise.settings.reading import Role
 from drillwise.sheets.decision import tidy
 from drillwise.sheets.decision.naming import named_subjects
 from drillwise.sheets.evidence.headers import Header, read_headers
@@ -37,15 +38,15 @@ def decide(
     kind: str | None,
     listed: Container[str] = (),
     is_roster: bool = False,
-    code: int | None = None,
+    given: Mapping[int, Role] | None = None,
 ) -> Table:
     """`kind` is what the table is known to be, and `listed` has the keys of known subjects.
 
-    `code` is the place of the codes in a list of subjects, where they are known.
+    `given` has, by their places, the roles that other tables show some columns to have.
     """
     columns = _signs(block, notes, listed)
-    if code is not None:
-        columns[code].given = "subject_code"
+    for index, role in (given or {}).items():
+        columns[index].given = role
     tags = sorted({label_key(column.tag) for column in columns})
     layout = hashlib.sha256(repr((tags, block.is_headless)).encode()).hexdigest()[:8]
     answers, own_roles = notes.about_layout(layout, block.name)

@@ -1,5 +1,6 @@
 """All of a folder's blocks as tables, where one helps to tell what another is."""
 
+from collections import Counter, defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,8 @@ import polars as pl
 from drillwise.errors import EmptyFile, InputError
 from drillwise.language import later
 from drillwise.records.problems import Fault
-from drillwise.records.vocabulary import label_key, role_of, says
+from drillwise.records.vocabulary import key, label_key, role_of, says
+from drillwise.settings.reading import Role
 from drillwise.sheets.decision import tidy
 from drillwise.sheets.decision.deciding import decide
 from drillwise.sheets.decision.rows import keep_people
@@ -64,6 +66,9 @@ def decide_all(
         if is_guessed and table.kind and 0 < len(table.block.rows) < len(block.rows):
             table = decide(table.block, notes, kind, listed, beside_tidy)
         tables[i] = table
+    for table in _with_clashing_ids(tables):
+        given: dict[int, Role] = {column.index: "ignore" for column in table.having("trainee")}
+        tables[tables.index(table)] = decide(table.block, notes, table.kind, listed, given=given)
     with_rows = {
         t.block.file
         for t in tables
@@ -73,7 +78,7 @@ def decide_all(
     }
     for file in dict.fromkeys(t.block.file for t in tables if t.block.file not in with_rows):
         notes.unusable[file] = EmptyFile(later("{file} has headers only."), file=file)
-    has_people = any(t.kind == "results" and t.key and not _has_totals_only(t) for t in tables)
+    has_people = any(t.kind == "results" and t.key and not _is_makeshift(t) for t in tables)
     return [
         table if kind or _is_data(table, has_people) else replace(table, kind=None)
         for table, (_, kind) in zip(tables, blocks, strict=True)
@@ -98,29 +103,49 @@ def _as_list_of(codes: list[set[str]], table: Table, notes: Notes) -> Table:
             texts = {*column.cells.texts.head(5000).drop_nulls()}
             is_key = len(texts) == len(column.cells) and content_of(column.cells) != "measures"
             if is_key and any(used and used <= texts for used in codes):
-                return decide(table.block, notes, "subjects", code=column.index)
+                return decide(table.block, notes, "subjects", given={column.index: "subject_code"})
     return table
 
 
-def _has_totals_only(table: Table) -> bool:
-    return any(c.verdict.reason == ALONE and c.header.role != "points" for c in table.columns)
+def _with_clashing_ids(tables: list[Table]) -> list[Table]:
+    """Numbers that start again in each table are mostly other people's there, so are no ids."""
+    keyed = [(t, t.one("trainee"), t.one("name")) for t in tables if t.kind == "results"]
+    names: dict[str, set[str]] = defaultdict(set)
+    n_tables = Counter[str]()
+    for _, ids, name in keyed if len(keyed) > 1 else ():
+        if ids and name and not ids.chosen.role:
+            own = dict(
+                zip(*(c.cells.texts_of(c.cells.codes[:30]) for c in (ids, name)), strict=True)
+            )
+            n_tables.update(own.keys())
+            for text, person in own.items():
+                names[text] |= {key(person)} if person else set()
+    shared = [len(names[text]) > 1 for text, n in n_tables.items() if n > 1]
+    is_clash = sum(shared) >= max(3, 0.6 * len(shared))
+    return [table for table, ids, name in keyed if is_clash and ids and name]
+
+
+def _is_makeshift(table: Table) -> bool:
+    """Results only for want of better: a ranking by totals, or numbers under no headers."""
+    is_ranking = any(c.verdict.reason == ALONE and c.header.role != "points" for c in table.columns)
+    return is_ranking or not any(table.block.headers)
 
 
 def _is_data(table: Table, has_people: bool) -> bool:
     """Not an example, a guide to another table's columns, or a summary beside people's results."""
-    block, key = table.block, table.key
+    block, ids = table.block, table.key
     if len(block.rows) <= LONGEST_EXAMPLE and says("example", block.sheet or ""):
         return False
     if table.kind == "training":
         return bool(table.one("date") or any(caption.dates for caption in block.captions))
     if table.is_tidy or table.kind == "subjects":
         return True
-    if has_people and _has_totals_only(table):
+    if has_people and _is_makeshift(table):
         return False
-    if key is None:
+    if ids is None:
         return not has_people or bool(table.one("sex") and table.one("age", "birth_date"))
-    is_header = key.cells.share(lambda text: role_of(text) or event_named(text).is_known) > 0.6
-    return not is_header or key.cells.mostly(r".*\d.*")
+    is_header = ids.cells.share(lambda text: role_of(text) or event_named(text).is_known) > 0.6
+    return not is_header or ids.cells.mostly(r".*\d.*")
 
 
 def _with_own_rows(table: Table, notes: Notes) -> Table:

@@ -66,7 +66,7 @@ def _stands_alone(c: Signs, t: Survey) -> bool:
 
 def _is_dropped_by_a_word(c: Signs, t: Survey) -> bool:
     """As "Total reps" would be, which is a result of its own unless it adds up."""
-    is_worded = c.word in ("derived", "ignore") and not c.header.is_exact
+    is_worded = c.word in ("derived", "ignore", "attribute") and not c.header.is_exact
     return is_worded and c.content == "measures" and not (c.is_serial or t.naming or t.adds_up(c))
 
 
@@ -77,9 +77,13 @@ def _repeats_owner(c: Signs, t: Survey) -> bool:
 
 
 def _is_converted(c: Signs, t: Survey) -> bool:
-    """As "Jump" is beside "Jump in metres"."""
-    others = (other.header for other in t.namesakes.get(c.stem, ()))
-    return any(other.unit and key(other.name).startswith(f"{c.stem}in") for other in others)
+    """As "Jump" is beside "Jump in metres", and a second "Essay" that is the first in per cent."""
+    return any(
+        (other.header.unit and key(other.header.name).startswith(f"{c.stem}in"))
+        or (other.index < c.index and shapes.is_in_proportion(c.cells, other.cells))
+        for other in t.namesakes.get(c.stem, ())
+        if other.header.occasion == c.header.occasion and other in t.wide_results
+    )
 
 
 def _dated(role: Role, weight: int) -> Rule:
@@ -113,6 +117,7 @@ RULES: dict[Test, list[Rule]] = {
         Rule("ignore", 9, BOTH, lambda c, t: c.word == "date" and c.has(CLOCK)),
         Rule("round", 7, CELLS, lambda c, t: c.word == "date" and not t.may_hold_dates(c)),
         Rule("attribute", 8, BOTH, lambda c, t: c.is_headed("rank|grade") and c.holds_titles),
+        Rule("attempt", 12, BOTH, lambda c, t: c.is_headed("rep") and c.is_serial),
         Rule("ignore", 8, CELLS, lambda c, t: c.is_headed("item") and c.is_serial),
     ],
     # The header names no role.
@@ -154,7 +159,7 @@ RULES: dict[Test, list[Rule]] = {
         Rule("score", 3, BOTH, lambda c, t: c.header.is_exact and not _is_bare(c, t)),
         Rule("score", 3, CELLS, lambda c, t: c.has_absences),
         Rule("score", 3, CELLS, lambda c, t: c.content == "grades" and not c.is_vague_grade),
-        Rule("derived", 6, OUTDONE, _is_converted),
+        Rule("derived", 9, ADDS_UP, _is_converted),
     ],
     _is_unknown: [
         Rule("derived", 6, ADDS_UP, lambda c, t: not c.header.unit and t.adds_up(c)),

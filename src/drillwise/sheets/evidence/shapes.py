@@ -49,6 +49,15 @@ def moves_with(cells: Cells, other: Cells) -> bool:
     return bool(abs(np.corrcoef(pairs.argsort().argsort()).flat[1]) > 0.6)
 
 
+def is_in_proportion(cells: Cells, other: Cells) -> bool:
+    """Whether two columns hold the same results, in one unit or in two."""
+    first, second = row_numbers(cells), row_numbers(other)
+    is_both = (first > 0) & (second > 0)
+    ratios = first[is_both] / second[is_both]
+    is_varied = len({*first[is_both]}) > 3
+    return is_varied and bool(np.mean(abs(ratios / np.median(ratios) - 1) < 0.01) > 0.9)
+
+
 def n_repeats(*columns: Cells) -> int:
     """How many rows repeat an earlier one in these columns, among the first few thousand."""
     rows = np.array([column.codes[:5000] for column in columns])[:, columns[0].filled[:5000]]

@@ -68,6 +68,9 @@ class Signs:
         is_varied = cells.n_distinct > min(len(cells) / 2, 12)
         is_label = role in ("status", "category", "attribute", "subject") and self.header.is_exact
         is_marked = is_label and is_varied and cells.mostly(r"[3-9]\d(\.\d+)?|100|.*\d[:h].*")
+        is_marked |= (
+            role == "subject" and cells.n_distinct > max(12, len(cells) / 5) and cells.mostly(MARK)
+        )
         return None if is_marked or self.is_listed else role
 
     @cached_property

@@ -174,7 +174,8 @@ class Survey:
     def is_log(self) -> bool:
         """Hours of training, as against a course's hours beside its marks."""
         has_marks = any(c.header.is_exact or c.given for c in self.saying("score", "points"))
-        return bool(self.saying("hours")) and not has_marks
+        has_totals = any(says("course_total", c.label) for c in self.saying("derived"))
+        return bool(self.saying("hours")) and not (has_marks or has_totals)
 
     @property
     def is_tidy(self) -> bool:

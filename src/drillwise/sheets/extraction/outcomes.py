@@ -158,7 +158,9 @@ def _labels(
     commonest = {label_key(texts[t]): texts[t] for t in by_count}
     of_column = column.header.unit if column.header.unit != "points" else None
     # Where several columns are results of each row's subject, each is a subject of its own.
-    others = [c for c in table.having("score") if c.header.role is None and c.header.name]
+    others = [
+        c for c in table.having("score") if c.header.role in (None, "subject") and c.header.name
+    ]
     part = f" {column.header.name}" * (len(others) > 1 and column in others)
     labels = []
     for text in used:

@@ -124,7 +124,7 @@ def training_of(fields: FieldReader, trainees: pl.Series, subjects: Subjects) ->
 def _from_captions(fields: FieldReader) -> General:
     table, captions = fields.table, fields.table.block.captions
     found: dict[str, pl.Series | None] = {}
-    if table.kind != "trainees" and not table.general("date"):
+    if not table.general("date"):
         found["date"] = fields.title_days()
     for name in () if table.is_tidy else ("unit", "category", "sex", "place", "examiner", "round"):
         found[name] = table.block.by_section([c.facts.get(name) for c in captions], pl.String())
@@ -181,6 +181,11 @@ def _outcome_fields(table: Table, column: Column, outcomes: Outcomes) -> General
         found["_word"] = column.cells.by_row().scatter(np.flatnonzero(states != WORD), None)
     if (is_retest := outcomes.is_retest | retests(table, column)).any():
         found["_retest"] = pl.Series(is_retest)
+        # A third attempt that equals the second is no copy of it.
+        numbered = [c.cells.numbers[c.cells.codes] for c in table.having("attempt")]
+        found["_attempt"] = pl.Series(
+            numbered[0] if numbered else np.full(len(states), float(column.header.attempt))
+        )
     return found
 
 

@@ -90,5 +90,6 @@ def _test_days(line: str, year: int | None) -> Iterator[dict[str | None, datetim
             # Words after a date are about it, unless they are the label of something else.
             after = "" if re.match(r" ?[^\s:]+( \w+)?:", text[start:]) else text[start : start + 3]
             is_other = says("not_a_test_day", before) or says("not_a_test_day", after)
+            is_other = None if says("roster", text) else is_other  # its day is when it was made
             if not is_other and (dates := readings(found[0], year)):
                 yield dates

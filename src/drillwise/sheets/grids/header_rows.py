@@ -107,12 +107,10 @@ def _first_header(rows: Sequence[Row]) -> int | None:
                 return i
         is_upper = below[first] in (None, texts[0]) and _n_known(below) > 1
         is_wide = share >= 0.6 or is_upper or (widths[i] > 2 and _n_known(row) > 1)
+        over_numbers = _over_numbers(row, rows[i + 1 :] or rows[-3:i])
+        is_wide |= not candidates and len({*over_numbers}) > 2
         is_words = 2 * n_values < len(texts) or all(map(_is_occasion, texts[1:]))
-        if (
-            is_wide
-            and is_words
-            and not (keys or _is_labelled(row) or _is_like(row, rows[i + 1 :] or rows[-3:i]))
-        ):
+        if is_wide and is_words and not (keys or _is_labelled(row) or _are_values(over_numbers)):
             candidates.append((n_values > 0, first, -widths[i], i))
     return min(candidates)[-1] if candidates else None
 
@@ -121,19 +119,18 @@ def _is_occasion(text: str) -> bool:
     return looks_like_date(text) or bool(says("round", text))
 
 
-def _is_like(row: Row, below: Sequence[Row]) -> bool:
-    """Whether a row has numbers wherever those below it do, as no row of headers has."""
-    pairs = (pair for other in below[:5] for pair in zip(row, other, strict=True) if all(pair))
-    over_numbers = [
-        str(own)
-        for own, under in pairs
-        if _VALUE.fullmatch(str(under)) and not str(under)[0].isalpha()
-    ]
-    n_alike = sum(
-        bool(_VALUE.fullmatch(own)) and not (own[0].isalpha() or _is_occasion(own))
-        for own in over_numbers
-    )
-    return n_alike > 0.7 * len(over_numbers)
+def _is_figure(text: str) -> bool:
+    return bool(_VALUE.fullmatch(text)) and not text[0].isalpha()
+
+
+def _over_numbers(row: Row, below: Sequence[Row]) -> list[str]:
+    """A row's texts, once for each number that stands under them in the next few rows."""
+    pairs = (pair for other in below[:5] for pair in zip(row, other, strict=True))
+    return [own for own, under in pairs if own and under and _is_figure(under)]
+
+
+def _are_values(texts: list[str]) -> bool:
+    return sum(_is_figure(text) and not _is_occasion(text) for text in texts) > 0.7 * len(texts)
 
 
 def _later_headers(grid: Grid, start: int) -> list[int]:
