@@ -21,6 +21,7 @@ import numpy as np
 
 from drillwise.simulation import demo_academy
 from drillwise.simulation.workbooks import write_workbooks
+from drillwise.simulation.year import with_leavers
 
 TARGET_MS = 100
 N_CLIENTS = 20
@@ -64,11 +65,32 @@ def requests_for(client):
         person, hours = pick(people), pick(range(13)) / 2
         who, subject = person["trainee"], person["subject"]
         if is_page:
-            return "POST", "/trainee", {"params": {"id": who}, "data": {f"hours:{subject}": hours}}
+            return (
+                "GET",
+                "/trainee",
+                {"params": {"id": who, "shown": "{}", f"hours:{subject}": hours}},
+            )
         return "POST", "/api/what-if", {"json": {"trainee": who, "hours": {subject: hours}}}
 
+    def by_link(path, **query):
+        def draw():
+            person = pick(people)
+            params = {name: person[field] for name, field in query.items()}
+            return "GET", path, {"params": params, "headers": links[person["unit"]]}
+
+        return draw
+
+    def link_to(unit):
+        token = client.post("/api/links", json={"unit": unit}).json()["token"]
+        return {"authorization": f"Bearer {token}"}
+
+    links = {unit: link_to(unit) for unit in {person["unit"] for person in people}}
     order = partial(pick, ["risk", "safest", "gain", "name", "id", "unit"])
     return {
+        "Home": get("/"),
+        "Test results": get("/results"),
+        "A unit's results": get("/results", unit=partial(anyone, "unit")),
+        "A unit's scorecards": get("/cards", unit=partial(anyone, "unit")),
         "Overview": get("/overview"),
         "List, sorted and paged": get("/trainees", order=order, page=partial(pick, range(1, 60))),
         "Search": get("/trainees", q=lambda: anyone("name")[:4]),
@@ -77,6 +99,13 @@ def requests_for(client):
         "What-if, page": partial(what_if, True),
         "What-if, API": partial(what_if, False),
         "A unit's forecasts, API": get("/api/forecasts", unit=partial(anyone, "unit")),
+        "A unit's pages to print": get("/sheets", name=partial(anyone, "unit")),
+        "A unit, by its link": by_link("/"),
+        "A trainee, by a unit's link": by_link("/trainee", id="trainee"),
+        "Subjects": get("/subjects"),
+        "Roster": get("/roster", page=partial(pick, range(1, 60))),
+        "Score sheets": get("/papers"),
+        "Links": get("/links"),
         "Files": get("/files"),
         "Settings": get("/settings"),
         "Run": get("/run"),
@@ -145,7 +174,8 @@ def main():
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
         folder = options.keep or Path(temporary, "academy")
         if not folder.exists():
-            write_workbooks(demo_academy(options.trainees), folder)
+            academy = demo_academy(with_leavers(options.trainees))
+            write_workbooks(academy, folder, staying=options.trainees)
         sys.exit(0 if measure(folder, options.requests) else 1)
 
 

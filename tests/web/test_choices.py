@@ -10,12 +10,18 @@ from web.serving import (
     SWIM,
     Tab,
     alert_of,
+    buttons_in,
     client_for,
     text_of,
+    wait_for,
 )
 
 import drillwise
+from drillwise.jobs.inputs import load
+from drillwise.jobs.plan import plannable_test
+from drillwise.jobs.standard import with_standard
 from drillwise.settings import read_settings
+from drillwise.web.pages.hours import in_half_hours
 
 
 def tab_of(client, trainee):
@@ -91,3 +97,32 @@ def test_a_fault_in_one_trainees_choices_lets_no_other_through(client, folder):
     (folder / "drillwise.toml").write_text(f"{SETTINGS}trainees.T2.pinned.Sit-ups = 9\n", "utf-8")
     assert "add up to 23" in alert_of(pin(tab_of(client, "T3"), {SWIM: 23}))
     assert pin(tab_of(client, "T3"), {SWIM: 2}).status_code == 200
+
+
+def test_a_timetables_quarters_become_halves_that_can_be_pinned():
+    planned = {"a": 1.25, "b": 0.25, "c": 2, "d": 5 / 12, "e": 0}
+    assert in_half_hours(planned) == {"a": 1, "b": 0, "c": 2, "d": 0.5, "e": 0}
+
+
+def test_one_exemption_ends_alone_and_a_later_one_counts(client, folder):
+    def add_test(day, *exempt):
+        rows = [f"T3,{subject},{day},44" for subject in ("Sit-ups", "Push-ups")]
+        rows += [f"T2,{subject},{day},exempt" for subject in exempt]
+        (folder / f"{day}.csv").write_text(
+            "\n".join(["trainee,subject,date,score", *rows]), "utf-8"
+        )
+
+    def taken():
+        return {*plannable_test(*with_standard(load(folder))).rows.filter(trainee="T2")["subject"]}
+
+    pin(tab_of(client, "T2"), {"Sit-ups": 2, SWIM: 1})
+    add_test("2026-12-07", "Sit-ups", "Push-ups")
+    client.post("/run")
+    assert wait_for(client)["state"] == "finished"
+    assert sorted(buttons_in(client.get("/trainee?id=T2"), "subject")) == ["Push-ups", "Sit-ups"]
+    assert "No longer exempt" not in client.get("/trainee?id=T3").text
+    page = client.post("/end-exemption?id=T2", data={"subject": "Sit-ups"})
+    assert buttons_in(page, "subject") == ["Push-ups"]
+    assert taken() == {SWIM, "Sit-ups"}
+    add_test("2027-03-01", "Sit-ups")
+    assert taken() == {SWIM}

@@ -60,6 +60,7 @@ def test_no_route_shows_another_trainee_or_changes_anything(client, folder):
     queries = [{}, {"q": "cadet"}, {"language": "en"}]
     queries += [{name: who} for name in ("id", "trainee") for who in (OWN, OTHER)]
     queries += [{name: unit or ""} for name in ("name", "unit") for unit in UNITS]
+    queries += [{"file": it} for it in ("results.xlsx", "score-sheets.xlsx", "retest-sheets.xlsx")]
     opened = set()
     for method, path in sorted(routes):
         for query in queries:
@@ -77,7 +78,7 @@ def test_no_route_shows_another_trainee_or_changes_anything(client, folder):
     assert contents(folder) == before
     assert {method for method, _ in opened} <= {"GET", "HEAD"}
     assert opened <= {*routes_of(sites.instructor)}
-    assert {"/", "/trainee", "/api/plans"} < {path for _, path in opened}
+    assert {"/", "/trainee", "/api/plans", "/workbook"} < {path for _, path in opened}
 
 
 def test_it_downloads_only_files_that_hold_nobody_else(client, folder):

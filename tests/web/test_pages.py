@@ -18,17 +18,18 @@ from drillwise.web.templating import environment
 
 JSON = {"content-type": "application/json"}
 PAGES = [
-    "/",
-    "/subjects",
-    "/roster",
-    "/links",
-    "/overview",
-    "/trainees",
-    "/files",
-    "/settings",
-    "/run",
-    "/downloads",
-    "/trainee?id=T2",
+    *(
+        "/",
+        "/files",
+        "/subjects",
+        "/roster",
+        "/settings",
+        "/run",
+        "/results",
+        "/cards",
+        "/overview",
+    ),
+    *("/trainees", "/trainee?id=T2", "/papers", "/downloads", "/links"),
 ]
 
 

@@ -1,13 +1,16 @@
 """The term's pages: what to do next, the roster, the week and the papers."""
 
 import datetime
+import io
 import re
 from dataclasses import replace
 
+import openpyxl
 import polars as pl
 import pytest
-from web.serving import Tab, alert_of, client_for, text_of, upload
+from web.serving import IDS, MARKS, Tab, alert_of, client_for, links_in, text_of, upload
 
+import drillwise
 from drillwise.settings import Settings, read_settings
 from drillwise.web.term import next_step
 from drillwise.web.workspace import Workspace
@@ -89,3 +92,45 @@ def test_a_week_is_set_changed_and_removed(client, folder):
     assert (week.sessions, week.groups) == ({"tue": 120, "thu": 60}, 2)
     Tab(client, "/settings").send({"day:tue": "", "day:thu": ""})
     assert read_settings(folder).week is None
+
+
+def test_the_results_are_those_of_the_last_test_for_all_or_a_unit(reader, finished):
+    last = pl.read_csv(finished / "results.csv").filter(date="2026-09-07")
+    is_passed = (pl.col("score") >= pl.col("subject").replace_strict(MARKS)).all()
+    passed = set(last.group_by("trainee").agg(ok=is_passed).filter("ok")["trainee"])
+    assert f"{len(passed)} of 60 passed" in text_of(reader.get("/results"))
+    page = reader.get("/results?unit=Bravo")
+    assert f"{len(passed & {*IDS[1::3]})} of 20 passed" in text_of(page)
+    (cards,) = {link.partition("#")[0] for link in links_in(page, "cards?file")}
+    assert reader.get(cards).text.count("<article") == 20
+    assert reader.get("/cards").text.count("<article") == 60
+    assert {
+        reader.get(it).status_code for it in ("/results?unit=x", "/cards?page=2", "/cards?page=0")
+    } == {404}
+
+
+def test_a_units_score_sheet_comes_back_as_its_next_results(client, folder):
+    (link,) = [it for it in links_in(client.get("/papers"), "workbook?file=score") if "Bravo" in it]
+    book = openpyxl.load_workbook(io.BytesIO(client.get(link).content))
+    for row in book.active.iter_rows(min_row=4):
+        for cell in row[-3:]:
+            cell.value = 30 + cell.row
+    book.save(filled := io.BytesIO())
+    assert "Run now" in text_of(upload(client, ("Bravo.xlsx", filled.getvalue())))
+    added = drillwise.check(folder).records.results.filter(_file="Bravo.xlsx")
+    assert (added.height, {*added["trainee"]}) == (60, {*IDS[1::3]})
+
+
+def test_a_template_is_filled_in_and_never_joins_the_files(client, folder):
+    before = sorted(folder.rglob("*"))
+    template = b"ID,Name,Push-ups,Sit-ups\nT4,Cadet 4,,\nT99,Stranger,,\n"
+    page = client.post("/fill", files={"template": ("form.csv", template)})
+    assert "Rows filled in: 1" in text_of(page)
+    assert "Stranger" in text_of(page)
+    copy = pl.read_csv(client.get(links_in(page, "filled?")[0]).content)
+    own = pl.read_csv(folder / "results.csv").filter(trainee="T4", date="2026-09-07")
+    assert copy.row(0)[2:] == (*own["score"][:2],)
+    assert sorted(folder.rglob("*")) == before
+    assert "not a spreadsheet" in alert_of(
+        client.post("/fill", files={"template": ("a.pdf", b"x")})
+    )

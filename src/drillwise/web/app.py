@@ -18,6 +18,7 @@ from drillwise.web.guard import Sites
 from drillwise.web.pages import (
     downloads,
     files,
+    graded,
     home,
     hours,
     language,
@@ -35,6 +36,7 @@ from drillwise.web.templating import STATIC, compile_templates
 from drillwise.web.workspace import Workspace
 
 DEMO_TRAINEES = 3600
+_STYLES = ("report.css", "results.css")
 _MEANINGS = {
     403: later("This link only reads one unit's results and plans."),
     404: later("There is nothing at this address. It may belong to earlier results."),
@@ -48,7 +50,7 @@ _NOTHING_FOR_UNIT = later(
 _NOT_UNDERSTOOD = later("That request was not understood. Go back, and try again.")
 
 
-_FOR_ANY_LINK = (trainees.for_units, hours.for_units, downloads.for_units)
+_FOR_ANY_LINK = (trainees.for_units, hours.for_units, graded.for_units, downloads.for_units)
 """Pages that read only through `results_of`, which gives a unit's link just its own unit."""
 _FOR_THE_OFFICER = (
     home,
@@ -79,7 +81,12 @@ def create_sites(workspace: Workspace, demo_trainees: int = DEMO_TRAINEES) -> Si
 
     shared = [*_FOR_ANY_LINK, api.for_units]
     whole = [*(page.router for page in _FOR_THE_OFFICER), api.router, *shared]
-    own_folder_only = [files.own_folder_only, links.router, api.own_folder_only]
+    own_folder_only = [
+        files.own_folder_only,
+        graded.own_folder_only,
+        links.router,
+        api.own_folder_only,
+    ]
     officer = _site(workspace, [*whole, *own_folder_only, _static_files()])
     officer.router.lifespan_context = lifespan
     officer.mount("/demo", _site(demo, whole))
@@ -90,7 +97,7 @@ def create_sites(workspace: Workspace, demo_trainees: int = DEMO_TRAINEES) -> Si
 
 def _static_files() -> APIRouter:
     router = APIRouter(include_in_schema=False)
-    sheets = (report_pages.STATIC / "report.css", STATIC / "app.css")
+    sheets = [*(report_pages.STATIC / name for name in _STYLES), STATIC / "app.css"]
     style, script = b"".join(map(Path.read_bytes, sheets)), (STATIC / "app.js").read_bytes()
     router.get("/app.css")(lambda: Response(style, media_type="text/css"))
     router.get("/app.js")(lambda: Response(script, media_type="text/javascript"))

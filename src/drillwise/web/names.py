@@ -40,6 +40,14 @@ FOR_PEOPLE = {
         later("Results workbook"),
         later("Each person's results, points, total and grade, by unit."),
     ),
+    "score-sheets.xlsx": (
+        later("Score sheets"),
+        later("Blank, for the next test, with the names filled in."),
+    ),
+    "retest-sheets.xlsx": (
+        later("Sheets for retests"),
+        later("Blank, with only those who must retest."),
+    ),
 }
 FOR_PROGRAMS = {
     "plans.csv": (later("Plans"), later("Each trainee's weekly hours.")),

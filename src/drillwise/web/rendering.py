@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Mapping
+from mimetypes import guess_type
 from typing import Any, cast, get_args
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 from fastapi import HTTPException, Request
-from fastapi.responses import HTMLResponse, RedirectResponse
+from fastapi.responses import HTMLResponse, RedirectResponse, Response
 
 from drillwise.language import Language, speaking
 from drillwise.web.forms import Conflict
@@ -91,6 +92,16 @@ def render(
             )
         )
     return HTMLResponse(page, status or (400 if error else 200))
+
+
+def attachment(content: bytes, name: str) -> Response:
+    """A file to save. Whatever its name holds, the header holds only plain letters."""
+    disposition = f"attachment; filename*=utf-8''{quote(name, safe='')}"
+    return Response(
+        content,
+        headers={"content-disposition": disposition},
+        media_type=guess_type(name)[0] or "application/octet-stream",
+    )
 
 
 def go_to(page: str, query: Mapping[str, Any] | None = None) -> RedirectResponse:

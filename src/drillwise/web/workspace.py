@@ -23,7 +23,7 @@ from drillwise.web.folder.uploads import Upload, add_file
 from drillwise.web.folder.versions import Versions
 from drillwise.web.links import Link, Links
 from drillwise.web.memo import Memo
-from drillwise.web.runs.directory import Directory
+from drillwise.web.runs.directory import nesting
 from drillwise.web.runs.results import Results, load_results
 from drillwise.web.runs.runner import Runner
 from drillwise.web.runs.store import Store
@@ -39,6 +39,8 @@ class Workspace:
         self.links, self.versions = Links(store), Versions(folder)
         self.last_upload: tuple[str, list[Upload]] = "", []
         """An id for it, and what became of each file."""
+        self.last_filled: tuple[str, str, bytes] = "", "", b""
+        """An id for the latest copy of a template, its name and its content."""
         self._settings: Memo[Settings] = Memo()
         self._reading: Memo[Review] = Memo()
         self._review: Memo[Review] = Memo()
@@ -122,7 +124,7 @@ class Workspace:
         if results := self.results():
             return [*results.directory.units]
         checked = self.review().checked
-        return [*Directory(checked.records.trainees).units] if checked else []
+        return [*nesting(checked.records.trainees)] if checked else []
 
     def make_link(self, unit: str, holder: str, port: int | None) -> tuple[Link, str]:
         if unit not in self.units():

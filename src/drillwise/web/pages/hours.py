@@ -6,6 +6,7 @@ Hours that are only tried stay in the address, so going back shows them with the
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from math import floor
 from typing import Annotated, Any
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
@@ -166,10 +167,19 @@ def _shown(own: TraineeLimits) -> Shown:
 def _as_saved(results: Results, trainee: str, own: TraineeLimits) -> Attempt:
     planned = _planned(results, trainee)
     injured = [subject for subject in own.injured if subject in planned]
-    hours = planned if own.pinned is None else own.pinned
+    hours = in_half_hours(planned) if own.pinned is None else own.pinned
     if own.pinned is None and any(planned[subject] for subject in injured):
         hours = results.what_if.best_hours(trainee, injured)
     return Attempt({it: n for it, n in hours.items() if it not in injured}, injured, _shown(own))
+
+
+def in_half_hours(hours: Hours) -> Hours:
+    """A timetable's blocks are finer than a pin can be. The sum does not grow."""
+    halves = {subject: floor(2 * n + 1e-6) for subject, n in hours.items()}
+    n_spare = floor(2 * sum(hours.values()) + 1e-6) - sum(halves.values())
+    for subject in sorted(hours, key=lambda it: halves[it] - 2 * hours[it])[:n_spare]:
+        halves[subject] += 1
+    return {subject: n / 2 for subject, n in halves.items()}
 
 
 def _saved(workspace: Workspace, results: Results, trainee: str) -> TraineeLimits:
@@ -181,7 +191,9 @@ def _saved(workspace: Workspace, results: Results, trainee: str) -> TraineeLimit
         has_codes = named - {*results.briefing.subjects["subject"]}
         if has_codes and (checked := workspace.review().checked):
             alone = PlanningSettings(trainees={trainee: own})
-            own = resolved(alone, checked.records).trainees.get(trainee, own)
+            own = resolved(alone, checked.records, workspace.settings().subjects).trainees.get(
+                trainee, own
+            )
     return own
 
 

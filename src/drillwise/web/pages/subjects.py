@@ -92,5 +92,6 @@ def _page(request: Request, error: InputError | None = None) -> Response:
         error,
         subjects=_summary(records).to_dicts() if records else [],
         joined=[(name, it.same_as) for name, it in chosen.items() if it.same_as],
+        has_marks=records and not workspace.settings().standard,
         show_score=show_score,
     )

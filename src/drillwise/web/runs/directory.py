@@ -23,15 +23,17 @@ _ORDERS = {
 }
 
 
+def nesting(people: pl.DataFrame) -> dict[str, list[str]]:
+    """For each unit at any level, the values of `unit` that it is or holds."""
+    levels = rolled_up(people.select("unit", "_units").unique("unit", maintain_order=True))
+    levels = levels.drop_nulls("unit").sort(naturally(pl.col("path").list.join("\0")))
+    return dict(levels.group_by("within", maintain_order=True).agg("unit").iter_rows())
+
+
 class Directory:
     def __init__(self, register: pl.DataFrame) -> None:
         self._people = searchable(register)
-        levels = rolled_up(register.select("unit", "_units").unique("unit", maintain_order=True))
-        levels = levels.drop_nulls("unit").sort(naturally(pl.col("path").list.join("\0")))
-        self.units: dict[str, list[str]] = dict(
-            levels.group_by("within", maintain_order=True).agg("unit").iter_rows()
-        )
-        """For each unit at any level, the register's units that it is or holds."""
+        self.units = nesting(register)
         self._sorted: dict[Order, pl.DataFrame] = {}
 
     def find(

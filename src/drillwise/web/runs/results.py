@@ -20,9 +20,11 @@ from drillwise.language import Language, current_language, speaking
 from drillwise.planning.what_if import Outcome, WhatIf
 from drillwise.reports import pages
 from drillwise.reports.briefing import FOLDER, Briefing, Row
+from drillwise.reports.results import Pack
 from drillwise.web.folder.fingerprint import FINGERPRINT, Fingerprint
 from drillwise.web.runs.directory import Directory
-from drillwise.web.runs.narrowing import narrowed
+from drillwise.web.runs.graded import Graded
+from drillwise.web.runs.narrowing import briefing_of
 from drillwise.web.templating import environment
 
 ARCHIVE = "reports.zip"
@@ -36,6 +38,7 @@ class Results:
     folder: Path
     briefing: Briefing
     what_if: WhatIf
+    graded: Graded | None
     made_from: Fingerprint
     made_at: datetime.datetime
     files: list[str]
@@ -54,6 +57,7 @@ class Results:
             folder,
             Briefing.load(folder),
             WhatIf.load(folder / WHAT_IF),
+            Graded(pack) if (pack := Pack.load(folder)) else None,
             Fingerprint(*json.loads(record.read_bytes())),
             datetime.datetime.fromtimestamp(record.stat().st_mtime).astimezone(),
             [name for name in written if (folder / name).is_file()],
@@ -68,14 +72,13 @@ class Results:
         if unit not in self._units and unit in self.directory.units:
             members = self.directory.find(unit=unit)
             own = set(members["page"])
-            briefing = narrowed(self.briefing, members)
-            # Ranges do not add up, so several units together have none.
-            low, high = (
-                briefing.units["low", "high"].row(0) if briefing.units.height == 1 else (None, None)
-            )
+            others = self.briefing.register.join(members, on="trainee", how="anti")["trainee"]
+            # The pack goes by the unit on the day of the test, and some may have moved since.
+            graded = self.graded and self.graded.within(unit)
             self._units[unit] = replace(
                 self,
-                briefing=replace(briefing, low=low, high=high),
+                briefing=briefing_of(self.briefing, members, unit),
+                graded=graded and graded.without(others.to_list()),
                 files=[name for name in self.files if name in own],
                 unit=unit,
             )
@@ -91,7 +94,12 @@ class Results:
         """The report's, in the current language, with the app's links."""
         language = current_language()
         if language not in self._contexts:
-            own = {"trainee_url": trainee_url, "unit_url": unit_url, "settings_url": "settings"}
+            own = {
+                "trainee_url": trainee_url,
+                "unit_url": unit_url,
+                "settings_url": "settings",
+                "results_url": "results",
+            }
             self._contexts[language] = pages.context(self.briefing) | own
         return self._contexts[language]
 
@@ -125,6 +133,8 @@ def load_results(folder: Path) -> Results | None:
         with speaking(results.briefing.language):
             results.context()["overview"].plan_of("")
             results.report()
+            if results.graded and results.graded.pack.people.height:
+                results.graded.body()
         results.briefing.rows_of("", "register")
     except (OSError, ValueError, LookupError, TypeError, zipfile.error, pl.exceptions.PolarsError):
         return None

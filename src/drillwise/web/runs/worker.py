@@ -82,8 +82,10 @@ def _run(order: Order, out: Path) -> None:
 def _simulate(order: Order, draft: Path) -> None:
     from drillwise.simulation import demo_academy
     from drillwise.simulation.workbooks import write_workbooks
+    from drillwise.simulation.year import with_leavers
 
     report_progress(later("Simulating an academy"))
-    write_workbooks(demo_academy(order.n_simulated), draft, order.language)
+    academy = demo_academy(with_leavers(order.n_simulated))
+    write_workbooks(academy, draft, order.language, staying=order.n_simulated)
     shutil.rmtree(order.folder, ignore_errors=True)
     move(draft, order.folder)
