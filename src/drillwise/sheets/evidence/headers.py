@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import pairwise
 
 from drillwise.records.units import known_unit
 from drillwise.records.vocabulary import (
@@ -141,6 +142,11 @@ def _repeated_fields(texts: Sequence[tuple[str, ...]]) -> set[str]:
             header.name and (group in scored or header.unit or event_named(header.name).is_known)
         )
 
+    def follows_subjects(word: str) -> bool:
+        places = [i for i, parts in enumerate(texts) if parts == (word,)]
+        between = (texts[i + 1 : j] for i, j in pairwise(places))
+        return all(any(parts and parts[-1] not in repeated for parts in run) for run in between)
+
     return {
         word
         for word, own in repeated.items()
@@ -149,6 +155,7 @@ def _repeated_fields(texts: Sequence[tuple[str, ...]]) -> set[str]:
         and not any(own.occasion)
         and not (event_named(own.name).is_known or says("side", own.name))
         and any(map(is_subject, above[word]))
+        and (any(above[word]) or follows_subjects(word))
     }
 
 

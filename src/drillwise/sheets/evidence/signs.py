@@ -8,7 +8,7 @@ from typing import cast
 import numpy as np
 
 from drillwise.records.units import known_unit
-from drillwise.records.vocabulary import key, meaning, says, spaced
+from drillwise.records.vocabulary import key, meaning, pattern, says, spaced
 from drillwise.settings.reading import ColumnSettings, Role
 from drillwise.sheets.evidence import shapes
 from drillwise.sheets.evidence.headers import OF_A_SUBJECT, Header
@@ -67,6 +67,9 @@ class Signs:
             return None
         is_varied = cells.n_distinct > min(len(cells) / 2, 12)
         is_label = role in ("status", "category", "attribute", "subject") and self.header.is_exact
+        is_label &= not pattern("headers", "attribute").search(
+            spaced(self.label)
+        )  # such as a waist
         is_marked = is_label and is_varied and cells.mostly(r"[3-9]\d(\.\d+)?|100|.*\d[:h].*")
         is_marked |= (
             role == "subject" and cells.n_distinct > max(12, len(cells) / 5) and cells.mostly(MARK)
@@ -165,11 +168,11 @@ class Signs:
         """Such as a soldier's rank or pay grade, which no test made."""
         return self.content in ("words", "codes") and self.header.text.isascii()
 
-    def has(self, pattern: str) -> bool:
-        return self.cells.mostly(pattern)
+    def has(self, form: str) -> bool:
+        return self.cells.mostly(form)
 
-    def is_headed(self, pattern: str) -> bool:
-        return re.fullmatch(pattern, key(self.header.text)) is not None
+    def is_headed(self, words: str) -> bool:
+        return re.fullmatch(words, key(self.header.text)) is not None
 
     def allows(self, role: Role) -> bool:
         """Whether the cells leave room for an answer that was given about another file."""

@@ -124,7 +124,7 @@ def same_spelling(ids: list[pl.Series], is_roster: list[bool]) -> list[pl.Series
         for i, (found, listed) in enumerate(zip(ids, is_roster, strict=True))
     )
     text, listed, twice = pl.col("id"), pl.col("listed"), pl.col("twice")
-    loose = text.str.replace_all(" ", "").str.to_uppercase().str.strip_chars_start("0")
+    loose = text.str.replace_all("[ ,]", "").str.to_uppercase().str.strip_chars_start("0")
     fullest = text.sort_by(text.str.len_chars(), listed, text, descending=[True, True, False])
     changes = (
         spellings.with_columns(loose=loose)
