@@ -4,10 +4,12 @@ import csv
 import datetime
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from drillwise.records import build_records
 from drillwise.standards import read_standard
+from drillwise.standards.ladders import round_half_up
 
 DAY = datetime.date(2026, 10, 15)
 STUDENT = {"sex": "M", "study_year": 1, "height_cm": 175, "weight_kg": 68}
@@ -54,3 +56,15 @@ def standard_of(text):
         for row, line in enumerate(lines, 1)
     ]
     return read_standard([(None, rows)], Path("own.csv"))
+
+
+def outcome(scorer, scores):
+    """(n_trainees, n_draws) totals and passes, by a plain loop over the scorer's parts."""
+    total = np.repeat(scorer.fixed[:, None], scores.shape[1], axis=1)
+    passed = np.repeat(scorer.fixed_ok[:, None], scores.shape[1], axis=1)
+    for owner, added, allowed in zip(scorer.owner, *scorer.parts(scores), strict=True):
+        total[owner] += added
+        passed[owner] &= allowed
+    passed &= total >= scorer.pass_total[:, None]
+    total[~scorer.judged] = np.nan
+    return round_half_up(total, scorer.decimals), passed

@@ -1,6 +1,7 @@
 import csv
 import io
 from contextlib import suppress
+from itertools import combinations
 
 import pytest
 from hypothesis import given, settings
@@ -10,6 +11,8 @@ from standards.making import one_trainee, standard_of
 from drillwise.errors import InputError
 from drillwise.language import speaking
 from drillwise.standards import grade
+from drillwise.standards.sharing import sharing
+from drillwise.standards.standard import Condition
 from drillwise.standards.units import show_distance, show_score
 
 HEADER = "subject,unit,better,must pass,sex,age,100,60\n"
@@ -144,3 +147,34 @@ def test_any_text_in_any_cell_gives_grades_or_a_message(changes):
 )
 def test_scores_and_distances_are_shown_in_their_unit(value, subject, score, distance):
     assert (show_score(value, subject), show_distance(value, subject)) == (score, distance)
+
+
+CONDITIONS = st.lists(
+    st.builds(
+        lambda name, words, ends: Condition(name, words, tuple((a, a + b) for a, b in ends)),
+        st.sampled_from("abc"),
+        st.frozensets(st.sampled_from("uvwxyz"), max_size=2),
+        st.lists(st.tuples(st.integers(0, 30), st.integers(1, 4)), max_size=2),
+    ),
+    unique_by=lambda condition: condition.attribute,
+)
+
+
+@settings(max_examples=30, derandomize=True, deadline=None)
+@given(st.lists(CONDITIONS, min_size=10, max_size=25))
+def test_the_rows_found_to_share_someone_are_those_that_every_pair_would_show(rows):
+    def people(row, name):
+        everyone = {*"uvwxyz", *range(35)}
+        own = [
+            {*it.words, *(n for span in it.spans for n in range(*span))}
+            for it in row
+            if it.attribute == name
+        ]
+        return own[0] if own else everyone
+
+    rows = [row for row in rows if all(it.words or it.spans for it in row)]
+    pairs = combinations(range(len(rows)), 2)
+    want = [
+        (a, b) for a, b in pairs if all(people(rows[a], it) & people(rows[b], it) for it in "abc")
+    ]
+    assert sorted(sharing(rows)) == want

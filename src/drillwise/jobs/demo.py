@@ -28,7 +28,7 @@ def demo(
     `trainees` will sit the next test, and a few more have left. With `complete`, everyone takes
     every subject every quarter, and not a sample of them.
     """
-    with speaking(language), output_folder(Path(out)) as folder:
+    with speaking(language), output_folder(Path(out), job="demo") as folder:
         report_progress(later("Simulating an academy"))
         academy = demo_academy(with_leavers(trainees), complete, seed)
         write_workbooks(academy, folder / INPUT, language, staying=trainees)

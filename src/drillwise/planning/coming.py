@@ -9,7 +9,6 @@ import polars as pl
 
 from drillwise.errors import InputError
 from drillwise.forecasting.timeline import next_test_date
-from drillwise.forecasting.timeline import usual_gap as usual_gap
 from drillwise.language import later
 from drillwise.planning.exemptions import PAIR, Exemptions, exemptions
 from drillwise.planning.habits import usual_subjects

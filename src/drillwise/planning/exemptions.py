@@ -38,7 +38,7 @@ def exemptions(records: Records, settings: Settings, day: datetime.date | None) 
     marks = pl.concat([_last_marked_exempt(records), _last_replaced(records)], how="diagonal")
     # A mark made under a profile ends with it.
     explained = marks.join(ended, on=PAIR).filter(pl.col("date").dt.date() <= pl.col("until"))
-    people = resolved(settings.plan, records).trainees
+    people = resolved(settings.plan, records, settings.subjects).trainees
     stated = {trainee: own.exempt for trainee, own in people.items() if own.exempt is not None}
     lifted = [
         (trainee, subject, held)

@@ -30,7 +30,7 @@ TOTALS = (
 )
 EVENTS = (
     *("trainee", "round", "slot", "event", "subject", "date", "status", "score", "points"),
-    *("bonus", "passed", "open", "is_bmi"),
+    *("bonus", "passed", "open", "is_bmi", "is_doubtful"),
 )
 _SOURCE = {f"_{name}": name for name in ("recorded_points", "file", "sheet", "cell")}
 
@@ -159,5 +159,6 @@ def _events(rubric: Rubric, ledger: pl.DataFrame) -> pl.DataFrame:
     return ledger.drop_nulls("slot").with_columns(
         pl.col("slot").replace(rubric.subject_of_slot),
         points=points,
+        is_doubtful=pl.col("_set_aside").fill_null(False),
         is_bmi=pl.col("slot").eq_missing(pl.lit(rubric.bmi and rubric.bmi.slot, pl.String)),
     )

@@ -1,17 +1,23 @@
 """Gaps, overlaps and lines out of order in a standard that has been read."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import combinations, pairwise, permutations, product
+from itertools import accumulate, combinations, islice, pairwise
+from math import inf
+from typing import TypeVar
 
 from drillwise.errors import InputError
-from drillwise.records.features import ON_THE_DAY
+from drillwise.records.roster import ON_THE_DAY
 from drillwise.records.vocabulary import word_key
 from drillwise.standards.blocks import Faults
+from drillwise.standards.sharing import sharing
 from drillwise.standards.standard import Condition, GradeLine, Standard, Table, first_day, spans_of
 
 Found = Iterator[tuple[str, InputError]]
 Item = Table | GradeLine
+AnyItem = TypeVar("AnyItem", bound=Item)
+MOST_LISTED = 100
 
 
 def validate(standard: Standard, faults: Faults) -> None:
@@ -68,11 +74,8 @@ def _faults_in_grades(standard: Standard) -> Found:
     if not any(passable or [table.must_pass for table in standard.tables]):
         message = InputError("Nothing says who passes. Add a grade that passes, or “must pass”.")
         yield (standard.grades or standard.tables)[0].cell, message
-    for one, other in permutations(standard.grades, 2):
-        if first_day(one) != first_day(other) or not _share_someone(
-            one.conditions, other.conditions
-        ):
-            continue
+    rivals = list(_rivals(standard.grades))
+    for one, other in [*rivals, *(pair[::-1] for pair in rivals)]:
         if one.passes and not other.passes and other.total >= one.total:
             message = InputError("This grade fails, yet is not below {cell}.", cell=one.cell)
             yield other.cell, message
@@ -81,40 +84,64 @@ def _faults_in_grades(standard: Standard) -> Found:
 
 
 def _overlaps(items: Sequence[Item]) -> Found:
-    """A row that starts on a later date replaces the other, and so is no overlap."""
-    for one, other in combinations(items, 2):
-        if first_day(one) == first_day(other) and _share_someone(one.conditions, other.conditions):
-            yield other.cell, InputError("This overlaps {cell}.", cell=one.cell)
+    for one, other in islice(_rivals(items), MOST_LISTED):
+        yield other.cell, InputError("This overlaps {cell}.", cell=one.cell)
+
+
+def _rivals(items: Sequence[AnyItem]) -> Iterator[tuple[AnyItem, AnyItem]]:
+    """Pairs that are meant for someone in common. A row that starts on a later date replaces the
+    other, and so is no rival."""
+    by_start = defaultdict(list)
+    for item in items:
+        by_start[first_day(item)].append(item)
+    for alike in by_start.values():
+        for one, other in sharing([item.conditions for item in alike]):
+            yield alike[one], alike[other]
 
 
 def _gaps(items: Sequence[Item]) -> Found:
     """Rows for ages 17~21 and 23~26 leave out 22, unless a third row covers it."""
-    for item in items:
-        for condition in filter(_is_range, item.conditions):
-            name = condition.attribute
-            rest = tuple(each for each in item.conditions if each.attribute != name)
-            spans = [
-                (span, other.cell)
-                for other in items
-                if _share_someone(rest, other.conditions)
-                for span in spans_of(other, name)
-            ]
-            for _, stop in condition.spans:
-                beyond = [(start, cell) for (start, end), cell in spans if end > stop]
-                if beyond and min(beyond)[0] > stop:
-                    yield min(beyond)[1], InputError("There is a gap after {cell}.", cell=item.cell)
+    ranged = {each.attribute for item in items for each in item.conditions if _is_range(each)}
+    for name in sorted(ranged):
+        alike = defaultdict(list)
+        for item in items:
+            alike[tuple(each for each in item.conditions if each.attribute != name)].append(item)
+        covers = [_Cover(own, name) for own in alike.values()]
+        last = max(cover.ends[-1] for cover in covers)
+        doubts = [
+            (index, stop, item.cell)
+            for index, own in enumerate(alike.values())
+            for item in own
+            for each in item.conditions
+            if each.attribute == name and _is_range(each)
+            for _, stop in each.spans
+            if stop < last and covers[index].next_after(stop)[0] > stop
+        ]
+        others = defaultdict(list)
+        for one, other in sharing(list(alike)) if doubts else ():
+            others[one].append(other)
+            others[other].append(one)
+        for index, stop, cell in doubts:
+            start, beyond = min(covers[it].next_after(stop) for it in (index, *others[index]))
+            if stop < start < inf:
+                yield beyond, InputError("There is a gap after {cell}.", cell=cell)
+
+
+class _Cover:
+    """The spans of one attribute that some rows cover."""
+
+    def __init__(self, items: Sequence[Item], name: str) -> None:
+        spans = sorted((end, start, it.cell) for it in items for start, end in spans_of(it, name))
+        self.ends = [end for end, _, _ in spans] or [-inf]
+        starts = ((start, cell) for _, start, cell in reversed(spans))
+        self.earliest = list(accumulate(starts, min, initial=(inf, "")))[::-1]
+
+    def next_after(self, stop: float) -> tuple[float, str]:
+        """The earliest start, with its cell, among the spans that go on past `stop`."""
+        return self.earliest[min(bisect_right(self.ends, stop), len(self.earliest) - 1)]
 
 
 def _is_range(condition: Condition) -> bool:
     """Categories 1 and 3 are codes, with nothing between them."""
     wide = any(stop - start > 1 for start, stop in condition.spans)
     return wide or condition.attribute in (*ON_THE_DAY, "date")
-
-
-def _share_someone(these: Sequence[Condition], those: Sequence[Condition]) -> bool:
-    return all(
-        one.words & other.words
-        or any(a < d and c < b for (a, b), (c, d) in product(one.spans, other.spans))
-        for one, other in product(these, those)
-        if one.attribute == other.attribute
-    )

@@ -16,7 +16,7 @@ def ledger_of(rubric: Rubric, tests: pl.DataFrame, rows: pl.DataFrame) -> pl.Dat
     rules = rubric.standard.rules
     taken = rows.filter("counts").select(
         *("test", "slot", "event", "subject", "date", "status", "score", "points", "bonus"),
-        *("passed", "weight", "pass_points", "must_pass", "compulsory"),
+        *("passed", "weight", "pass_points", "must_pass", "compulsory", "_set_aside"),
     )
     due = rubric.due(tests if rules.required == "all" else _held(rubric.records, tests, taken))
     missing = due.join(taken, on=["test", "slot"], how="anti").drop("case")

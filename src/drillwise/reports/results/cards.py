@@ -19,7 +19,7 @@ EARLIER_TESTS = 3
 
 def card_pages(pack: Pack) -> Iterator[tuple[str, str]]:
     """Each file's path and text: the cards of one unit, or of part of one, and an index of them."""
-    pages = environment()
+    pack, pages = words.in_our_script(pack), environment()
     files = pack.people.select("card", "unit", html=cards(pack)).group_by(
         "card", maintain_order=True
     )

@@ -161,7 +161,9 @@ def header_of(sheet: Any) -> tuple[list[FormColumn], int] | None:
     """The columns under the first row that asks who a person is, and the first row below them."""
     rows = [
         list(map(text_of, row))
-        for row in sheet.iter_rows(max_row=30, max_col=min(sheet.max_column, 500), values_only=True)
+        for row in sheet.iter_rows(
+            max_row=min(sheet.max_row, 30), max_col=min(sheet.max_column, 500), values_only=True
+        )
     ]
     for index, row in enumerate(rows):
         if sum(map(bool, row)) < 2 or not {"trainee", "national_id", "name"} & {*map(role_of, row)}:

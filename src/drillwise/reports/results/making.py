@@ -3,18 +3,16 @@
 import polars as pl
 
 from drillwise.language import _
-from drillwise.ordering import naturally
 from drillwise.planning import ComingTest
 from drillwise.records import Records, roster
 from drillwise.records.vocabulary import key
 from drillwise.reports.results.pack import Pack
 from drillwise.reports.results.terms import term_totals
+from drillwise.reports.unit_files import by_unit, unit_file
 from drillwise.standards import Grades, Standard
 from drillwise.standards.names import events_named, is_bmi
 
 CARDS = "scorecards"
-CARDS_A_FILE = 200
-"""More would make a browser slow to open and to print them."""
 _PAY_GRADE = ("paygrade", "rank", "军衔")
 _GRADUATION = pl.Schema(
     {
@@ -69,7 +67,7 @@ def make_pack(
             "trainee", "unit", "term", "term_order", "day", "total", "grade", "passed"
         ),
         graduation=people.select("trainee").join(graduation, on="trainee", maintain_order="left"),
-        entrants=_by_unit(entrants.join(entries, on="trainee", how="semi", maintain_order="left")),
+        entrants=by_unit(entrants.join(entries, on="trainee", how="semi", maintain_order="left")),
         entries=entries,
     )
 
@@ -134,23 +132,7 @@ def _people(
         pl.col("retest_due").fill_null(False) & ~pl.col("has_gone"),
         outcome=outcome,
     )
-    return _by_unit(people.drop("took_part", "is_exempt")).with_columns(card=_card_file())
-
-
-def _by_unit(people: pl.DataFrame) -> pl.DataFrame:
-    units = people.select("unit", path=roster.unit_path().list.join("\x01")).unique("unit")
-    units = units.sort(pl.col("unit").is_null(), naturally(pl.col("path")), "unit").select("unit")
-    return units.join(people, on="unit", nulls_equal=True, maintain_order="left_right").select(
-        people.columns
-    )
-
-
-def _card_file() -> pl.Expr:
-    """The number keeps apart names that a file system takes for one, or for a device (CON)."""
-    number = (pl.int_range(pl.len()).over("unit") % CARDS_A_FILE == 0).cum_sum().cast(pl.String)
-    words = pl.col("unit").str.replace_all(r"[^\p{L}\p{N}]+", "-").str.head(40).str.strip_chars("-")
-    stem = pl.format("{}-{}", number.str.zfill(number.str.len_chars().max()), words.fill_null(""))
-    return f"{CARDS}/" + stem.str.strip_suffix("-") + ".html"
+    return by_unit(people.drop("took_part", "is_exempt")).with_columns(card=unit_file(CARDS))
 
 
 def _entries(

@@ -1,7 +1,6 @@
 """All that the pack shows, as plain tables in no language."""
 
 import datetime
-import json
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,9 +9,9 @@ from typing import Self
 import polars as pl
 
 from drillwise.reports.briefing import FOLDER
+from drillwise.reports.storing import is_saved, load_fields, save_fields
 
 SAVED = f"{FOLDER}/results"
-_DATES = ("first_day", "last_day", "next_test")
 
 
 @dataclass(frozen=True)
@@ -74,23 +73,9 @@ class Pack:
         )
 
     def save(self, out: Path) -> None:
-        folder = out / SAVED
-        folder.mkdir(parents=True, exist_ok=True)
-        facts = {}
-        for name, value in vars(self).items():
-            if isinstance(value, pl.DataFrame):
-                value.write_parquet(folder / f"{name}.parquet")
-            else:
-                facts[name] = value
-        (folder / "facts.json").write_text(json.dumps(facts, default=str), encoding="utf-8")
+        save_fields(self, out / SAVED)
 
     @classmethod
     def load(cls, out: Path) -> Self | None:
         """From the output folder of a run; None if it had no standard."""
-        folder = out / SAVED
-        if not (folder / "facts.json").is_file():
-            return None
-        facts = json.loads((folder / "facts.json").read_text(encoding="utf-8"))
-        dates = {name: facts[name] and datetime.date.fromisoformat(facts[name]) for name in _DATES}
-        tables = {path.stem: pl.read_parquet(path, glob=False) for path in folder.glob("*.parquet")}
-        return cls(**(facts | dates | tables))
+        return cls(**load_fields(cls, out / SAVED)) if is_saved(out / SAVED) else None

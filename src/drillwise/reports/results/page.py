@@ -21,7 +21,7 @@ MOST_TERMS = 24
 
 def context(pack: Pack, card_url: str | None = "") -> dict[str, Any]:
     """What `results/body.html` needs. Names link to cards below `card_url`, if given."""
-    parts = macros()
+    pack, parts = words.in_our_script(pack), macros()
     people = _people(pack, card_url)
     owing = words.follow_up(pack).select("trainee", "to_take")
     owing = people.join(owing, on="trainee", maintain_order="left")

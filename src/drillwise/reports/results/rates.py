@@ -21,15 +21,19 @@ def by_group(pack: Pack) -> dict[str, pl.DataFrame]:
         (outcome == "absent").sum().alias("absent"),
         *_counts(pack),
     ]
+    last = pl.col("path").list.last()
+    own_name = (
+        pl.when(last.str.contains("^[0-9]+$"))
+        .then(pl.col("path").list.tail(2).list.join(" / "))
+        .otherwise(last)
+    )
     units = roster.rolled_up(people).group_by("within", maintain_order=True)
     years = people.group_by("study_year").agg(counts).sort("study_year", nulls_last=True)
     year_names = {it: _("Year {n}", n=f"{it:g}") for it in years["study_year"].drop_nulls()}
     year = pl.col("study_year").replace_strict(year_names, default=None, return_dtype=pl.String)
     by_sex = people.group_by("sex").agg(counts).sort("sex", descending=True, nulls_last=True)
     tables = {
-        "unit": units.agg(
-            *counts, pl.col("depth").first().fill_null(0), label=pl.col("path").list.last().first()
-        ),
+        "unit": units.agg(*counts, pl.col("depth").first().fill_null(0), label=own_name.first()),
         "year": years.with_columns(label=year, depth=0),
         "sex": by_sex.with_columns(label=pl.col("sex").replace(sexes()), depth=0),
     }

@@ -38,7 +38,7 @@ def write_score_sheets(pack: Pack, path: Path, *, retests: bool = False) -> bool
         # With its round named, a retest counts for that test whenever it is held.
         rounds = pack.people.select("trainee", pl.col("round").fill_null(strategy="min"))
         people = people.join(rounds, on="trainee", maintain_order="left")
-        fixed |= {_("Round"): pl.col("round"), _("Test type"): pl.lit(_("Retest"))}
+        fixed |= {_("Test round"): pl.col("round"), _("Test type"): pl.lit(_("Retest"))}
     people = people.with_columns(**{f"_{n}": it for n, it in enumerate(fixed.values())})
     columns = {
         it: f"_{n}" for n, it in enumerate(fixed) if people[f"_{n}"].count() or it == _("Date")

@@ -1,11 +1,14 @@
 """A pack's results and verdicts as people write them, in the current language."""
 
 from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import polars as pl
 
 from drillwise.language import _, current_language, later
+from drillwise.records.vocabulary import has_chinese
 from drillwise.reports import wording
 from drillwise.reports.results.pack import Pack
 from drillwise.reports.stamping import worded
@@ -33,12 +36,20 @@ def sexes() -> dict[str, str]:
     return {"M": _("Male"), "F": _("Female")}
 
 
+def in_our_script(pack: Pack) -> Pack:
+    """With the built-in Chinese standard's grades in the reader's characters."""
+    ours = {word: _(word) if has_chinese(word) else word for word in pack.grades}
+    grade = pl.col("grade").replace(ours)
+    tables = {
+        name: getattr(pack, name).with_columns(grade) for name in ("people", "events", "history")
+    }
+    return replace(pack, grades=list(ours.values()), **tables)
+
+
 def title(pack: Pack) -> str:
-    return (
-        _("Academic year {years}", years=pack.term)
-        if "–" in pack.term and pack.is_yearly
-        else pack.term
-    )
+    if pack.is_yearly and "–" in pack.term:
+        return _("Academic year {years}", years=pack.term)
+    return days(pack) if pack.term == str(pack.first_day) else pack.term
 
 
 def days(pack: Pack) -> str:
@@ -109,7 +120,8 @@ def event_texts(pack: Pack) -> pl.DataFrame:
 
     events = pack.events
     return events.with_columns(
-        result_text=pl.coalesce(marks(pack), worded(events, shown, "score", "subject")),
+        result_text=pl.coalesce(marks(pack), worded(events, shown, "score", "subject"))
+        + pl.when("is_doubtful").then(pl.lit(" ?")).otherwise(pl.lit("")),
         points_text=pl.when(pack.has_points).then(figure("points")),
         bonus_text=pl.when(pl.col("bonus") > 0).then("+" + figure("bonus")),
         is_short=~pl.col("passed").fill_null(True),
@@ -118,37 +130,27 @@ def event_texts(pack: Pack) -> pl.DataFrame:
 
 def follow_up(pack: Pack) -> pl.DataFrame:
     """Those of the people who have something to take, with `to_take` in words."""
-    places = pl.Enum(pack.subjects["subject"])
+    places, comma = pl.Enum(pack.subjects["subject"]), _("{a}, {b}", a="", b="")
     again = pack.entries.filter("is_retest").sort(pl.col("subject").cast(places))
-    lists = again.group_by("trainee").agg(
-        to_take=pl.col("subject").str.join(_("{a}, {b}", a="", b=""))
-    )
+    lists = again.group_by("trainee").agg(to_take=pl.col("subject").str.join(comma))
     owing = pack.people.filter(
         ~pl.col("has_gone"),
         pl.col("retest_due") | pl.col("outcome").is_in(["absent", "incomplete"]),
     )
+    short = pack.events.filter(~pl.col("passed")).group_by("trainee")
+    short = short.agg(short=pl.col("subject").str.join(comma))
+    whole = pl.lit(_("The whole test"))
+    because = pl.format(_("The whole test (fell short in {subjects})", subjects="{}"), "short")
+    for table in (lists, short):
+        owing = owing.join(table, on="trainee", how="left", maintain_order="left")
     is_whole = (pl.col("outcome") == "absent") | pack.retakes_whole
-    return owing.join(lists, on="trainee", how="left", maintain_order="left").with_columns(
-        to_take=pl.when(is_whole).then(pl.lit(_("The whole test"))).otherwise("to_take")
+    return owing.with_columns(
+        to_take=pl.when(is_whole).then(pl.coalesce(because, whole)).otherwise("to_take")
     )
 
 
 def graduation_texts(pack: Pack) -> pl.DataFrame:
-    """trainee and `graduation`, a sentence for each who has that grade or a score to get."""
-
-    def sentence(grade: float | None, needed: float | None, chance: float | None) -> str:
-        if grade is not None:
-            line = wording.number(pack.graduation_total, 1)
-            return _(
-                "Graduation grade {total}; {line} is needed.", total=total(pack, grade), line=line
-            )
-        if chance is None:
-            return _("Needs {needed} in the final year to graduate.", needed=total(pack, needed))
-        return _(
-            "Needs {needed} in the final year to graduate, with a chance of {chance}.",
-            needed=total(pack, needed),
-            chance=wording.chance(chance),
-        )
-
-    known = pack.graduation.filter(pl.coalesce("total", "needed").is_not_null())
+    """trainee and `graduation`, a sentence for each senior."""
+    sentence = partial(wording.graduation, line=pack.graduation_total or 0)
+    known = pack.graduation.filter("is_senior", pl.coalesce("total", "needed").is_not_null())
     return known.select("trainee", graduation=worded(known, sentence, "total", "needed", "chance"))

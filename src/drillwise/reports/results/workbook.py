@@ -15,6 +15,7 @@ _RATE = "0.0%"
 
 
 def write_results_workbook(pack: Pack, path: Path) -> None:
+    pack = words.in_our_script(pack)
     owing = words.follow_up(pack)
     is_wide = pack.events["slot"].n_unique() <= MOST_EVENTS
     sheets = {
