@@ -2,8 +2,9 @@
 
 from drillwise.records.building import build_records
 from drillwise.records.directions import require_directions
-from drillwise.records.features import feature_columns, values_on_day
+from drillwise.records.features import feature_columns
 from drillwise.records.questions import OpenQuestions, Option, Question
+from drillwise.records.roster import values_on_day
 from drillwise.records.tables import Records
 
 __all__ = [

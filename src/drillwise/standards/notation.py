@@ -6,7 +6,7 @@ from functools import lru_cache
 from math import inf
 
 from drillwise.errors import InputError
-from drillwise.records.features import ON_THE_DAY
+from drillwise.records.roster import ON_THE_DAY
 from drillwise.records.vocabulary import folded, key, label_key, meaning
 from drillwise.standards.standard import Condition
 from drillwise.values.numbers import plain_number
