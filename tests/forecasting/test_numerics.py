@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy import sparse
 from scipy.stats import multivariate_normal
 
 from drillwise.forecasting.ability.batches import padded
@@ -12,6 +11,7 @@ from drillwise.forecasting.ability.bayesian_fm import BayesianFM
 from drillwise.forecasting.ability.conditioning import WINDOW, condition
 from drillwise.forecasting.ability.covariance import Covariance
 from drillwise.forecasting.ability.effects import Effects
+from drillwise.forecasting.ability.precision import Blocks, Precision
 from drillwise.forecasting.ability.terms import Term
 from drillwise.forecasting.distribution import KNOTS, Distribution
 from drillwise.forecasting.rows import Points
@@ -113,19 +113,23 @@ def test_a_planted_covariance_is_recovered(random):
     points = Points(person, person, subject, 0.0 * person, 0 * person)
     values = random.multivariate_normal(np.zeros(3), planted, 3000).ravel()
     fitted = Covariance.initial(points, True, random).fitted(points, values, random)
-    found = np.linalg.inv(fitted.precision(points)[:3, :3].toarray())
+    found = np.linalg.inv(fitted.precision(points, np.ones(9000)).times(np.eye(9000, 3))[:3])
     np.testing.assert_allclose(found, planted, atol=0.07)
 
 
-def test_effects_match_least_squares_and_folds_do_not_see_themselves(random):
+def test_effects_match_least_squares_and_folds_do_not_see_themselves(random, monkeypatch):
+    monkeypatch.setattr("drillwise.forecasting.ability.effects._CONVERGED", 0)
     level, fold = random.integers(5, size=200), np.arange(200) % 2
     terms = [
         Term(level, np.ones((200, 1), np.float32), 5),
         Term(0 * level, random.normal(size=(200, 2)).astype(np.float32), 1),
     ]
+    identity = Precision(
+        [Blocks(*padded(np.arange(200), np.ones(200, int)), np.ones((200, 1, 1), np.float32))]
+    )
     targets, effects = random.normal(size=200) + level, Effects(fold)
     effects.add(terms, [np.full(1, 0.5), np.full(2, 0.5)])
-    effects.improve(targets, sparse.eye_array(200, format="csr", dtype=np.float32), n_rounds=1)
+    effects.improve(targets, identity, n_rounds=1)
     design = np.hstack([np.eye(5)[level], terms[1].values])
 
     def ridge(rows):

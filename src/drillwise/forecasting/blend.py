@@ -20,7 +20,8 @@ from drillwise.progress import report_progress
 
 _N_FOLDS = 5
 _ONE_NEW_IN = 6
-_ROWS_TO_CALIBRATE = 4000
+_ROWS_TO_CALIBRATE = 2500
+_FALLS_TO_LEARN_FROM = 50
 _NOT_FIELDS = ("loadings", "luck", "wander", "own_alone", "assumed", "fall_size")
 
 
@@ -93,8 +94,10 @@ class Blend:
     def _corrected(self, queries: Rows, found: Findings) -> Estimate:
         first = replace(self.ability.estimate(found), other=comment_shift(self.comments, queries))
         corrected = self.correction.predict(_fields(self.ability, queries.attributes, found, first))
-        # Too few trainees fall for the second stage to have learnt about them.
-        change, log_spread = np.where(first.fall_chance > 0, 0, corrected)
+        # The second stage knows about trainees who fell only as far as it has seen some.
+        n_falls = self.ability.falls.n_followed if self.ability.falls else 0
+        trust = np.where(first.fall_chance > 0, n_falls / (n_falls + _FALLS_TO_LEARN_FROM), 1)
+        change, log_spread = trust * np.array(corrected)
         level = first.mean + change
         return replace(first, other=first.other + change, level=level, log_spread=log_spread)
 

@@ -160,7 +160,7 @@ class Layout:
                     results[name], past, points.person, points.day - SAME_TEST_DAYS
                 ).fill_null(attributes[name])
                 for name in self.lagged
-            )
+            ).with_columns(bmi=pl.col("weight_kg") / (pl.col("height_cm") / 100) ** 2)
             earlier = latest_comments(said, text, len(texts), points)
             return Rows(points, attributes, standard, earlier, grams, upwards, round_starts)
 

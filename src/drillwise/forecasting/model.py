@@ -187,7 +187,7 @@ def _learn(training_set: _TrainingSet) -> Model:
         if options.kind == "default":
             predictor, trials = Blend.fit(options, layout.task, history)
         else:
-            predictor, trials = Published.fit(options, history)
+            predictor, trials = Published.fit(options, layout.task, history)
         calibration = Calibration.fit(trials, layout.scales)
     return Model(options, layout, predictor, calibration)
 

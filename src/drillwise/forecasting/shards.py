@@ -7,13 +7,15 @@ import polars as pl
 
 from drillwise.records import Records
 
-MOST_TRAINING_ROWS = 250_000
-"""The default model has no parameter per trainee, so a sample of trainees teaches it as much."""
+_TRAINING_ROWS_A_SUBJECT, _FEWEST_TRAINING_ROWS, _MOST_TRAINING_ROWS = 1000, 100_000, 250_000
 ROWS_A_SHARD = 200_000
 
 
-def sample(records: Records, seed: int, n_rows: int = MOST_TRAINING_ROWS) -> Records:
-    """Random trainees with about this many results in all."""
+def sample(records: Records, seed: int, n_rows: int | None = None) -> Records:
+    """Random trainees with about this many results in all. By default as many as the default
+    model needs: it has no parameter per trainee, so more would teach it next to nothing."""
+    wanted = _TRAINING_ROWS_A_SUBJECT * records.subjects.height
+    n_rows = n_rows or min(max(wanted, _FEWEST_TRAINING_ROWS), _MOST_TRAINING_ROWS)
     if records.results.height <= n_rows:
         return records
     sizes = records.usable["trainee"].value_counts().sort("trainee")

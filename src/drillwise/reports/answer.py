@@ -5,7 +5,6 @@ import datetime
 import polars as pl
 
 from drillwise.language import _
-from drillwise.planning.plan import LEFT_OUT
 from drillwise.reports.briefing import Briefing, Row
 from drillwise.reports.wording import day, listing, number
 
@@ -74,8 +73,12 @@ def cautions(briefing: Briefing) -> list[str]:
             n=number(briefing.n_partly_judged),
         )
         lines.append(partly)
-    if n_left_out := briefing.register["rank"].null_count():
-        lines.append(_(LEFT_OUT, n=number(n_left_out)))
+    if n_left_out := briefing.left_out.height:
+        left_out = _(
+            "Left out of the forecast and the plans: {n}. The report names them.",
+            n=number(n_left_out),
+        )
+        lines.append(left_out)
     record = briefing.track.row(0, named=True) if briefing.track_split else {"n": 0}
     if record["n"] < FEWEST_TO_TRUST:
         lines.append(_("Treat this with care: there are too few results to check the forecast."))

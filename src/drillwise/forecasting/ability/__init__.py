@@ -1,6 +1,6 @@
 """The first stage: one trainee's standardised results, taken as jointly Gaussian."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -8,14 +8,24 @@ import numpy as np
 from drillwise.forecasting.ability.basis import Basis
 from drillwise.forecasting.ability.bayesian_fm import BayesianFM
 from drillwise.forecasting.ability.conditioning import condition
-from drillwise.forecasting.ability.covariance import Covariance, Precision
+from drillwise.forecasting.ability.covariance import Covariance
 from drillwise.forecasting.ability.effects import Effects
 from drillwise.forecasting.ability.falls import Falls
+from drillwise.forecasting.ability.fanning import Fanning
 from drillwise.forecasting.ability.first_retest import FIRST_LUCK, practice_gain, recovery
+from drillwise.forecasting.ability.precision import Precision
 from drillwise.forecasting.ability.typical import Typical
 from drillwise.forecasting.distribution import SHARED, Floats, Indices
 from drillwise.forecasting.options import Task
-from drillwise.forecasting.rows import SAME_TEST_DAYS, Estimate, Findings, Rows, last_before
+from drillwise.forecasting.rows import (
+    EARLIEST,
+    SAME_TEST_DAYS,
+    Estimate,
+    Findings,
+    Points,
+    Rows,
+    last_before,
+)
 
 MANY_SUBJECTS = 25
 """From this many, a few shared abilities no longer describe how subjects go together."""
@@ -36,6 +46,7 @@ class Ability:
     trust: dict[str, float]
     saw_retests: bool
     falls: Falls | None = None
+    fanning: Fanning = field(default_factory=Fanning)
 
     @classmethod
     def fit(
@@ -44,20 +55,25 @@ class Ability:
         """The model, and findings for each row as if it had been a query."""
         points, scores = history.points, history.standard
         saw_retests = _has_retests(history)
-        typical, covariance, residuals, unknown = _fit_gaussian(history, fold, saw_retests, random)
+        typical, fanning, covariance, residuals, unknown = _fit_gaussian(
+            history, fold, saw_retests, random
+        )
+        spread = fanning.spread(points.subject, scores - residuals)
+        even = residuals / spread
         watches_falls = task == "next" and saw_retests
         upwards = history.upwards if watches_falls else None
 
         def conditioned(covariance: Covariance, rows: Indices | slice) -> Findings:
-            return condition(covariance, task, points[rows], residuals[rows], scores[rows], upwards)
+            return condition(covariance, task, points[rows], even[rows], scores[rows], upwards)
 
         found = conditioned(covariance, slice(None))
         if np.ptp(fold) and len(np.unique(points.person)) < _FEW_TRAINEES:
             for number in np.unique(fold):
                 out, kept = np.flatnonzero(fold == number), np.flatnonzero(fold != number)
-                without = covariance.fitted(points[kept], residuals[kept], random, again=True)
+                without = covariance.fitted(points[kept], even[kept], random, again=True)
                 for name, values in conditioned(without, out).items():
                     found[name][out] = values
+        found = _times(found, spread)
         found["typical"] = scores - residuals
         found["variance"] += unknown
         found |= _nothing_shared(len(scores))
@@ -69,15 +85,21 @@ class Ability:
         falls = Falls.fit(found, residuals, points) if watches_falls else None
         found = _with_falls(found, falls)
         trust = _trust(found, residuals - found["fall_shift"])
-        return cls(task, typical, covariance, factorization, trust, saw_retests, falls), found
+        return cls(
+            task, typical, covariance, factorization, trust, saw_retests, falls, fanning
+        ), found
 
     def findings(self, history: Rows, queries: Rows, joint: bool = False) -> Findings:
         past, asked, scores = history.points, queries.points, history.standard
         residuals = scores - self.typical.predict(history).mean
+        even = residuals / self.fanning.spread(past.subject, scores - residuals)
         covariance = self.covariance if self.saw_retests else self.covariance.with_assumed_retests()
+        if self.task == "fill" and not self.saw_retests and self.covariance.log_spans.size == 0:
+            asked = _gaps_in_the_one_test(past, asked)
         upwards = history.upwards if self.falls else None
-        found = condition(covariance, self.task, past, residuals, scores, upwards, asked, joint)
+        found = condition(covariance, self.task, past, even, scores, upwards, asked, joint)
         typical = self.typical.predict(queries)
+        found = _times(found, self.fanning.spread(asked.subject, typical.mean))
         found |= _nothing_shared(len(asked))
         found["typical"], found["luck"] = typical.mean, typical.unknown.copy()
         found["luck"][:, :2] += typical.wander
@@ -115,6 +137,23 @@ def _has_retests(history: Rows) -> bool:
     return bool(np.mean(last_before(pair, points.day, pair, points.day) >= 0) > 0.02)
 
 
+def _gaps_in_the_one_test(past: Points, asked: Points) -> Points:
+    """A subject that the trainee has not taken is asked about as of the test that they took."""
+    n_subjects = max(past.subject.max(initial=0), asked.subject.max(initial=0)) + 1
+    taken = np.isin(*(it.person * n_subjects + it.subject for it in (asked, past)))
+    last = last_before(past.person, past.day, asked.person, np.full(len(asked), -EARLIEST - 1))
+    gaps, time, day = ~taken & (last >= 0), asked.time.copy(), asked.day.copy()
+    time[gaps], day[gaps] = past.time[last[gaps]], past.day[last[gaps]]
+    return replace(asked, time=time, day=day)
+
+
+def _times(found: Findings, spread: Floats) -> Findings:
+    """From the Gaussian model's even scale back to that of standardised scores."""
+    shifts = {"own", "related", "own_alone", "fall_day_shift", "fall_lasting_shift"} & found.keys()
+    scaled = {name: found[name] * spread for name in shifts}
+    return found | scaled | {"variance": found["variance"] * spread**2}
+
+
 def _nothing_shared(n_rows: int) -> Findings:
     luck = np.zeros((n_rows, len(SHARED)))
     return {"luck": luck, "wander": np.zeros(n_rows), "assumed": np.zeros(n_rows)}
@@ -133,9 +172,10 @@ def _assume_a_first_retest(found: Findings, covariance: Covariance, queries: Row
     assumed = (found["all_gap"] > SAME_TEST_DAYS) & (covariance.log_spans.size == 0)
     assumed[retested] = True
     found["assumed"][assumed] = 1
-    found["luck"][assumed, :2] += FIRST_LUCK
+    luck = np.outer(assumed * covariance.variance(queries.points), FIRST_LUCK)
+    found["luck"][:, :2] = np.maximum(found["luck"][:, :2], luck)
     # The rest of the luck takes the place of trainees' own, so that the cohort spreads no further.
-    found["wander"][assumed] += FIRST_LUCK[0]
+    found["wander"] += luck[:, 0]
 
 
 def _with_falls(found: Findings, falls: Falls | None) -> Findings:
@@ -147,7 +187,7 @@ def _with_falls(found: Findings, falls: Falls | None) -> Findings:
 
 def _fit_gaussian(
     history: Rows, fold: Indices, saw_retests: bool, random: np.random.Generator
-) -> tuple[Typical, Covariance, Floats, Floats]:
+) -> tuple[Typical, Fanning, Covariance, Floats, Floats]:
     """The mean and the covariance in turn, since each is best fitted knowing the other. Also each
     row's residual, and the variance owed to groups that nobody else is in."""
     points, scores = history.points, history.standard
@@ -161,13 +201,18 @@ def _fit_gaussian(
         return scores - effects.cross_fitted()
 
     covariance = Covariance.initial(points, saw_retests, random)
-    residuals = residuals_of(typical, covariance.precision(points), n_rounds=2)
-    covariance = covariance.fitted(points, residuals, random)
-    precision = covariance.precision(points)
-    typical = typical.grown(regressors, precision @ residuals_of(typical, precision, n_rounds=1))
+    precision = covariance.precision(points, np.ones(len(scores), np.float32))
+    residuals = residuals_of(typical, precision, n_rounds=2)
+    fanning = Fanning.fit(points.subject, scores - residuals, residuals)
+    spread = fanning.spread(points.subject, scores - residuals)
+    covariance = covariance.fitted(points, residuals / spread, random)
+    precision = covariance.precision(points, spread)
+    surprises = precision.times(residuals_of(typical, precision, n_rounds=1)[:, None])[:, 0]
+    typical = typical.grown(regressors, surprises)
     residuals = residuals_of(typical, precision, n_rounds=5)
     typical = typical.solved(effects, regressors, history)
-    return typical, covariance, residuals, typical.given(effects.terms, points).unknown.sum(axis=1)
+    unknown = typical.given(effects.terms, points).unknown.sum(axis=1)
+    return typical, fanning, covariance, residuals, unknown
 
 
 def _trust(found: Findings, residuals: Floats) -> dict[str, float]:

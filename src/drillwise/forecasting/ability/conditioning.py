@@ -14,6 +14,7 @@ from drillwise.forecasting.ability.summaries import View, loadings_of, summaries
 from drillwise.forecasting.distribution import Floats, Indices, Mask
 from drillwise.forecasting.options import Task
 from drillwise.forecasting.rows import Findings, Points, day_key
+from drillwise.workers import on_threads
 
 WINDOW = 128
 """The most results that one forecast sees, so that time is linear in a history's length."""
@@ -38,11 +39,12 @@ def condition(
         nobody = Points(*np.zeros((5, 1), int))
         found = condition(covariance, task, past, residuals, scores, upwards, nobody)
         return {name: values[:0] for name, values in found.items()}
-    answers: Findings = {}
     # Padding points at row 0, which must exist even where nobody has a history.
     known = past if len(past) else asked
     residuals, scores = (np.append(v, 0).astype(np.float32) for v in (residuals, scores))
-    for rows, real, targets, wanted in _windows(task, past, asked):
+
+    def answer(windows: tuple[Indices, Mask, Indices, Mask]) -> tuple[Indices, Findings]:
+        rows, real, targets, wanted = windows
         then, now = known[rows], asked[targets]
         visible = real[:, None, :] & wanted[:, :, None]
         among = covariance.among(then, real)
@@ -65,11 +67,14 @@ def condition(
         found |= summaries(view, then, now, residuals[rows], scores[rows])
         own = view.visible & (then.subject[:, None, :] == now.subject[:, :, None])
         found["own_alone"] = _from_alone(between * own, among, residuals[rows])
-        places = targets[wanted]
+        return targets[wanted], {name: values[wanted] for name, values in found.items()}
+
+    answers: Findings = {}
+    for places, found in on_threads(answer, _windows(task, past, asked)):
         for name, values in found.items():
             if name not in answers:
-                answers[name] = np.empty((len(asked), *values.shape[2:]), np.float32)
-            answers[name][places] = values[wanted]
+                answers[name] = np.empty((len(asked), *values.shape[1:]), np.float32)
+            answers[name][places] = values
     return answers
 
 

@@ -16,11 +16,14 @@ from scipy import sparse
 
 from drillwise.forecasting.ability.batches import padded, runs, similar, transposed
 from drillwise.forecasting.ability.first_retest import COMMON_KEPT, OWN_KEPT
+from drillwise.forecasting.ability.precision import Blocks, Precision
 from drillwise.forecasting.distribution import Floats, Indices, Mask
 from drillwise.forecasting.rows import Points
+from drillwise.workers import on_threads
 
 _LONGEST_RUN = 40
 _PAIRS_A_STEP = 30_000
+_PAIRS_A_PRODUCT = 200_000
 _N_STEPS = 150
 _RANK = 4
 _OWN_PARAMETERS_FROM = 200
@@ -31,8 +34,6 @@ _JITTER = 1e-4
 _LONGEST_TEST = 31
 """In days."""
 _OWN_NOISE, _FADING_DAYS = 0.2, 10.0
-
-Precision = sparse.csr_array
 
 
 @dataclass(frozen=True)
@@ -103,20 +104,16 @@ class Covariance:
         """(batch, n, n), with the identity in padded places."""
         return _padded(self.between(points, points), self.noise(points), real)
 
-    def precision(self, points: Points) -> sparse.csr_array:
-        """The inverse over all rows, where runs are taken to be independent."""
+    def precision(self, points: Points, spread: Floats) -> Precision:
+        """The inverse over all rows, each times its `spread`. Runs are taken to be independent."""
         starts, lengths = runs(points.series, _LONGEST_RUN)
-        row_lengths = np.repeat(lengths, lengths)
-        ends = np.cumsum(row_lengths)
-        values = np.empty(ends[-1], np.float32)
-        for batch in similar(lengths, budget=_PAIRS_A_STEP):
+
+        def inverted(batch: Indices) -> Blocks:
             rows, real = padded(starts[batch], lengths[batch])
-            pairs = real[:, :, None] & real[:, None, :]
-            places = (ends - row_lengths)[rows][:, :, None] + np.arange(rows.shape[1])
-            values[places[pairs]] = np.linalg.inv(self.among(points[rows], real))[pairs]
-        first_column = np.repeat(starts, lengths) - (ends - row_lengths)
-        columns = np.arange(ends[-1]) + np.repeat(first_column, row_lengths)
-        return sparse.csr_array((values, columns, np.append(0, ends)))
+            inverse = np.linalg.inv(self.among(points[rows], real))
+            return Blocks(rows, real, inverse / (spread[rows, None] * spread[rows][:, None]))
+
+        return Precision(list(on_threads(inverted, similar(lengths, budget=_PAIRS_A_PRODUCT))))
 
     def fitted(
         self, points: Points, residuals: Floats, random: np.random.Generator, *, again: bool = False

@@ -8,13 +8,16 @@ import operator
 from functools import reduce
 
 import numpy as np
-from scipy import sparse
 
+from drillwise.forecasting.ability.precision import Precision
 from drillwise.forecasting.ability.terms import Term
 from drillwise.forecasting.distribution import Floats, Indices
+from drillwise.workers import on_threads
 
 _PRIOR_WEIGHT = 1.0
 _STEPS_A_ROUND = 10
+_CONVERGED = 0.3
+"""About twice the log likelihood that further steps could gain."""
 
 
 class Effects:
@@ -22,7 +25,7 @@ class Effects:
         self.terms: list[Term] = []
         self.variances: list[Floats] = []
         self._shapes: list[Floats] = []
-        self._precision: sparse.csr_array | None = None
+        self._precision: Precision | None = None
         self._informations: list[Floats] = []
         self._fold = fold
         self._used = (fold[:, None] != np.arange(-1, fold.max() + 1)).astype(np.float32)
@@ -43,11 +46,13 @@ class Effects:
     def cross_fitted(self) -> Floats:
         return self._by_row(self._solution)[np.arange(len(self._fold)), self._fold + 1]
 
-    def improve(self, targets: Floats, precision: sparse.csr_array, n_rounds: int) -> None:
+    def improve(self, targets: Floats, precision: Precision, n_rounds: int) -> None:
         if precision is not self._precision:
             self._precision, self._informations = precision, []
         informations = self._informations
-        informations += [term.information(precision) for term in self.terms[len(informations) :]]
+        informations += on_threads(
+            lambda term: term.information(precision), self.terms[len(informations) :]
+        )
         for round_number in range(n_rounds):
             posteriors = [
                 _inverse(information + np.diag(1 / variance).astype(np.float32))
@@ -59,31 +64,33 @@ class Effects:
                     map(_learnt, self.values, posteriors, self.variances, self._shapes)
                 )
 
-    def _solve(
-        self, targets: Floats, precision: sparse.csr_array, posteriors: list[Floats]
-    ) -> None:
+    def _solve(self, targets: Floats, precision: Precision, posteriors: list[Floats]) -> None:
         """Some steps on from the last solution, preconditioned by each level's own posterior."""
         variances = list(map(np.tile, self.variances, map(len, posteriors)))
         penalty = 1 / np.concatenate(variances, dtype=np.float32)[:, None]
 
         def pulled_back(rows: Floats) -> Floats:
-            weighted = precision @ rows * self._used
+            weighted = precision.times(rows) * self._used
             return np.vstack(
                 [t.pulled_back(weighted).reshape(-1, rows.shape[1]) for t in self.terms]
             )
 
         misfit = targets[:, None].astype(np.float32) - self._by_row(self._solution)
-        slope = pulled_back(misfit) - penalty * self._solution
-        direction, last = np.zeros_like(slope), np.float32(1)
+        gradient = pulled_back(misfit) - penalty * self._solution
+        direction, last = np.zeros_like(gradient), np.float32(1)
         for _ in range(_STEPS_A_ROUND):
-            blocks = zip(posteriors, self._blocks(slope), strict=True)
-            eased = np.concatenate([_times(posterior, block) for posterior, block in blocks])
-            size = np.einsum("ij,ij->j", slope, eased) + 1e-12
-            direction, last = eased + size / last * direction, size
-            bent = pulled_back(self._by_row(direction)) + penalty * direction
-            step = size / (np.einsum("ij,ij->j", direction, bent) + 1e-9)
+            blocks = zip(posteriors, self._blocks(gradient), strict=True)
+            preconditioned = np.concatenate(
+                [_times(posterior, block) for posterior, block in blocks]
+            )
+            size = np.einsum("ij,ij->j", gradient, preconditioned) + 1e-12
+            if size.max() < _CONVERGED:
+                break
+            direction, last = preconditioned + size / last * direction, size
+            curvature = pulled_back(self._by_row(direction)) + penalty * direction
+            step = size / (np.einsum("ij,ij->j", direction, curvature) + 1e-9)
             self._solution += step * direction
-            slope -= step * bent
+            gradient -= step * curvature
 
     def _by_row(self, stacked: Floats) -> Floats:
         return reduce(operator.iadd, map(Term.times, self.terms, self._blocks(stacked)))

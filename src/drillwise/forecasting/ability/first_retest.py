@@ -8,12 +8,13 @@ COMMON_KEPT, OWN_KEPT = 0.92, 0.72
 """The shares of variance that last to the next test: of what a trainee's subjects have in common,
 and of what is each subject's own."""
 FIRST_LUCK = np.array([0.2, 0.15]) ** 2
-"""The variance of the whole cohort's change: in all subjects together, and in each."""
+"""The variance of the whole cohort's change, as a share of that among similar trainees: in all
+subjects together, and in each."""
 
 
 def practice_gain(days: Floats) -> Floats:
     """What everyone gains from having taken the test before, in standard deviations."""
-    return 0.02 + 0.06 * np.exp(-days / 180)
+    return 0.03 + 0.07 * np.exp(-days / 180)
 
 
 def recovery(lag: Floats) -> Floats:

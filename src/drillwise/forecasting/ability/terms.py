@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
+from drillwise.forecasting.ability.precision import Precision
 from drillwise.forecasting.distribution import Floats, Indices
 
 
@@ -34,11 +35,9 @@ class Term:
         by_row = by_row.take(self._sorting[0], axis=0)
         return np.array([values.T @ by_row[rows] for rows, values in self._by_level])
 
-    def information(self, precision: sparse.csr_array) -> Floats:
+    def information(self, precision: Precision) -> Floats:
         """(n_levels, width, width): the diagonal blocks of XᵀQX."""
-        same = np.repeat(self.level, np.diff(precision.indptr)) == self.level[precision.indices]
-        within = sparse.csr_array((precision.data * same, precision.indices, precision.indptr))
-        return self.pulled_back(within @ self.values)
+        return self.pulled_back(precision.times(self.values, self.level))
 
     def evidence(self, surprises: Floats, person: Indices) -> float:
         """In standard errors: how far different trainees at one level are surprised alike."""
