@@ -4,6 +4,7 @@ import datetime
 
 import pytest
 from sheets.made import expected, results_of, save
+from sheets.test_layouts import LAYOUTS
 from typer.testing import CliRunner
 
 from drillwise.cli import app, asking
@@ -12,6 +13,7 @@ from drillwise.jobs.inputs import load
 from drillwise.jobs.standard import with_standard
 from drillwise.records import OpenQuestions, require_directions
 from drillwise.settings import Settings, read_settings
+from drillwise.settings.editing import changing
 
 SPRING = "ID|Date|Knots|Mess|Dips\nK1|2026-03-05|7|North|9\nK2|2026-03-05|4|South|12"
 AUTUMN = "Dips|ID|Date|Knots|Mess\n10|K1|2026-09-05|8|North"
@@ -182,3 +184,12 @@ def test_an_answer_may_change_a_role_that_was_known(tmp_path, text, header, role
     records = load(tmp_path, Settings(layouts={table.layout: {"roles": {header: role}}})).records
     assert records.subjects["subject"].to_list() == subjects
     assert "age" not in records.results and not records.trainees["age"].count()
+
+
+@pytest.mark.parametrize("name", LAYOUTS)
+def test_saved_answers_give_what_was_proposed_and_end_the_questions(tmp_path, name):
+    save(tmp_path / "a.csv", LAYOUTS[name][0])
+    for question in check(tmp_path).questions:
+        with changing(tmp_path, {question.options[0].key: question.options[0].value}):
+            pass
+    assert results_of(load(tmp_path).records) == expected(LAYOUTS[name][1])

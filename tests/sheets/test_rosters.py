@@ -38,11 +38,12 @@ def test_alternate_events_give_results_and_profiles(tmp_path):
         K1|2026-04-14|Record|30||5 km row|25:00
         K2|2026-04-14|Diagnostic|31||12 km bike|NO-GO
         K3|2026-04-14|Record|32|17:00||
+        K4|2026-04-14|Record|33||5 km row|GO
     """
     records = load(save(tmp_path / "a.xlsx", text)).records
     assert "K1 5 km row@2026-04-14=1500" in results_of(records)
     assert records.profiles["trainee", "instead", "_passed"].rows() == [
-        *[("K1", "5 km row", None), ("K2", "12 km bike", False)]
+        *[("K1", "5 km row", None), ("K2", "12 km bike", False), ("K4", "5 km row", True)]
     ]
     assert records.results.filter(test_type="diagnostic")["trainee"].to_list() == ["K2"]
     assert records.problems.is_empty()

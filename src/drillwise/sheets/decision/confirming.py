@@ -19,7 +19,10 @@ def confirmation(table: Table, doubts_people: bool) -> Question | None:
         Option(later("Yes, read it so"), table.roles_key, {**(answered or {}), **guessed}),
         Option(later("Leave this table out"), ("files", table.name, "holds"), "ignore"),
     )
-    block, english = table.block, later("This layout is new. Is this how to read it?")
+    block, english = (
+        table.block,
+        later("This layout is new. Is this how to read it? A question mark follows each guess."),
+    )
     about = table.layout, _proposal(table), tuple(column.tag for column in table.columns)
     return Question(english, options, block.file, block.sheet, None, (), *about)
 
@@ -54,7 +57,6 @@ def _proposal(table: Table) -> tuple[Detail, ...]:
 
 
 def _shown(columns: list[Column]) -> str:
-    """A question mark follows each guess."""
     shown = [
         f"{c.subject if c.role == 'score' and c.subject else c.label}"
         f"{f' [{c.unit}]' if c.unit else ''}{'' if c.verdict.is_known else '?'}"

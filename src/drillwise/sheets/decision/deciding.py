@@ -29,6 +29,7 @@ GIVEN = later("set in drillwise.toml")
 TWIN = later("another column has the same header")
 SINGLE = {*PERSONAL, *ON_THE_DAY, *OF_A_RESULT, "subject_code", "hours"} - {"name", "round", "unit"}
 """Roles that one column takes. The parts of a name, a round or a unit are joined."""
+UNUSED_IN_A_LOG = ("attribute", "ignore", "derived")
 UNFILLED = "unfilled"
 
 
@@ -45,39 +46,52 @@ def decide(
     `given` has, by their places, the roles that other tables show some columns to have.
     """
     columns = _signs(block, notes, listed)
-    for index, role in (given or {}).items():
-        columns[index].given = role
     tags = sorted({label_key(column.tag) for column in columns})
     layout = hashlib.sha256(repr((tags, block.is_headless)).encode()).hexdigest()[:8]
     answers, own_roles = notes.about_layout(layout, block.name)
+    answered = {c: role for c in columns if (role := (answers.roles or {}).get(c.tag))}
+    is_exception = bool(own_roles) or not all(c.allows(role) for c, role in answered.items())
+    answered = {column: role for column, role in answered.items() if column.allows(role)}
+    answered |= {column: own_roles[column.tag] for column in columns if column.tag in own_roles}
+    for index, role in (given or {}).items():
+        columns[index].given = role
     called = meaning("tables", re.sub(r"[\d\W_]+", " ", block.sheet or PurePath(block.file).stem))
     is_roster |= "trainees" in (kind, called)
     is_roster |= any(says("roster", line) for line in block.captions[0].lines)
-    for column in columns:
-        answer = (answers.roles or {}).get(column.tag)
-        answer = answer if answer and column.allows(answer) else None
-        column.given = column.given or own_roles.get(column.tag) or answer
-    tidy_kind = tidy.kind_of(columns, kind, called, is_roster)
-    if tidy_kind:
-        verdicts = tidy.verdicts(columns, tidy_kind)
-    else:
+    title = notes.about_file(block.file, block.sheet).subject
+
+    def assigned(columns: list[Signs]) -> tuple[list[Column], str | None, bool]:
+        if tidy_kind := tidy.kind_of(columns, kind, called, is_roster):
+            made = _with_verdicts(columns, tidy.verdicts(columns, tidy_kind))
+            return made, tidy_kind, tidy_kind != "subjects"
         survey = Survey(block, columns, is_roster)
         verdicts = [Verdict(c.given, True, GIVEN) if c.given else weigh(c, survey) for c in columns]
+        made = named_subjects(_with_verdicts(columns, verdicts), survey, title)
+        found = kind or _kind(made, survey, called)
+        return _constrained(made, survey, found), found, False
+
+    # An answer that agrees with the rules only confirms them, so it gives what was proposed.
+    made, found, is_tidy = assigned(columns)
+    wanted = {column.index: role for column, role in answered.items() if not column.given}
+    while changes := {
+        i: role for i, role in wanted.items() if made[i].role != role and not columns[i].given
+    }:
+        columns = [replace(c, given=changes.get(c.index, c.given)) for c in columns]
+        made, found, is_tidy = assigned(columns)
     made = [
+        replace(c, verdict=Verdict(c.role, True, GIVEN)) if c.index in wanted else c for c in made
+    ]
+    if is_exception:
+        answers = answers.model_copy(update={"roles": own_roles})
+    roles_key = ("layouts", block.name if is_exception else layout, "roles")
+    return Table(block, made, found, layout, answers, roles_key, is_tidy)
+
+
+def _with_verdicts(columns: list[Signs], verdicts: list[Verdict]) -> list[Column]:
+    return [
         Column(c.index, c.letter, c.tag, c.header, c.cells, c.chosen, verdict)
         for c, verdict in zip(columns, verdicts, strict=True)
     ]
-    if not tidy_kind:
-        made = named_subjects(made, survey, notes.about_file(block.file, block.sheet).subject)
-        kind = kind or _kind(made, survey, called)
-        made = _constrained(made, survey, kind)
-    is_tidy = tidy_kind not in (None, "subjects")
-    is_contradicted = any(not c.given and c.tag in (answers.roles or ()) for c in columns)
-    roles_key = ("layouts", block.name if own_roles or is_contradicted else layout, "roles")
-    answers = (
-        answers.model_copy(update={"roles": own_roles}) if own_roles or is_contradicted else answers
-    )
-    return Table(block, made, tidy_kind or kind, layout, answers, roles_key, is_tidy)
 
 
 def _signs(block: Block, notes: Notes, listed: Container[str]) -> list[Signs]:
@@ -119,11 +133,8 @@ def _kind(columns: list[Column], survey: Survey, called: str | None) -> str | No
     )
     if any(is_awaited) and not survey.is_called_roster:
         return UNFILLED
-    return (
-        "trainees"
-        if has_ids and not is_long and (survey.is_called_roster or "date" not in roles)
-        else None
-    )
+    is_roster = not is_long and (survey.is_called_roster or "date" not in roles)
+    return "trainees" if has_ids and is_roster else None
 
 
 def _constrained(columns: list[Column], survey: Survey, kind: str | None) -> list[Column]:
@@ -152,11 +163,7 @@ def _constrained(columns: list[Column], survey: Survey, kind: str | None) -> lis
                     "ignore" if is_useless else "attribute", column.verdict.is_known, OUTDONE
                 )
                 column = replace(column, verdict=spare)
-        if kind == "training" and role in (
-            "attribute",
-            "ignore",
-            "derived",
-        ):
+        if kind == "training" and role in UNUSED_IN_A_LOG:
             column = replace(column, verdict=column.verdict._replace(is_known=True))
         if kind == "trainees" and role in ("score", "grade", "round", "place", "examiner"):
             column = replace(column, verdict=column.verdict._replace(role="attribute"))

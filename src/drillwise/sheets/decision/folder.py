@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -10,9 +11,8 @@ from drillwise.errors import EmptyFile, InputError
 from drillwise.language import later
 from drillwise.records.problems import Fault
 from drillwise.records.vocabulary import key, label_key, role_of, says
-from drillwise.settings.reading import Role
 from drillwise.sheets.decision import tidy
-from drillwise.sheets.decision.deciding import decide
+from drillwise.sheets.decision.deciding import GIVEN, decide
 from drillwise.sheets.decision.rows import keep_people
 from drillwise.sheets.evidence.rules import ALONE
 from drillwise.sheets.extraction.fields import FieldReader
@@ -40,21 +40,15 @@ def decide_all(
     names = ({tidy.tidy_name(parts[-1]) for parts in block.headers if parts} for block in headed)
     beside_tidy = any(tidy.HEADERS["results"][0] <= own_names for own_names in names)
     blocks = [(_with_headers(block, headed), kind) for block, kind in blocks]
-    # Lists of subjects come first, since a subject that one names needs no guess.
-    for block, kind in blocks:
-        is_keyed = any(
-            role_of(parts[-1]) in ("trainee", "national_id") for parts in block.headers if parts
-        )
-        if (kind == "subjects" or not is_keyed) and block.file not in own:
-            table = decide(block, notes, kind)
-            columns = [c for c in table.columns if table.kind == "subjects" and c.role in NAMES]
-            listed = listed | {
-                label_key(hinted(t).name) for c in columns for t in c.cells.words.values()
-            }
-    tables = [decide(block, notes, kind, listed, beside_tidy) for block, kind in blocks]
+    listed = listed | _listed_names([pair for pair in blocks if pair[0].file not in own], notes)
+
+    def decided(block: Block, kind: str | None, **more: Any) -> Table:
+        return decide(block, notes, kind, listed, beside_tidy, **more)
+
+    tables = [decided(block, kind) for block, kind in blocks]
     codes = [{*t.naming.cells.sample} for t in tables if t.kind == "results" and t.naming]
-    for i, (table, (block, kind)) in enumerate(zip(tables, blocks, strict=True)):
-        table = _as_list_of(codes, table, notes)
+    for i, (block, kind) in enumerate(blocks):
+        table = _as_list_of(codes, tables[i], notes)
         if block.file in own and table.kind != "training":
             table = replace(table, kind=None)
         elif table.kind == "subjects":
@@ -62,27 +56,40 @@ def decide_all(
         elif table.kind and table.columns and (kind or _is_data(table, has_people=False)):
             table = _with_own_rows(table, notes)
         # Rows that are nobody's can mislead about a column.
-        is_guessed = any(not column.verdict.is_known for column in table.columns)
-        if is_guessed and table.kind and 0 < len(table.block.rows) < len(block.rows):
-            table = decide(table.block, notes, kind, listed, beside_tidy)
-        tables[i] = table
+        is_guessed = any(c.verdict.reason == GIVEN or not c.verdict.is_known for c in table.columns)
+        is_cut = table.kind and 0 < len(table.block.rows) < len(block.rows)
+        tables[i] = decided(table.block, kind) if is_guessed and is_cut else table
     for table in _with_clashing_ids(tables):
-        given: dict[int, Role] = {column.index: "ignore" for column in table.having("trainee")}
-        tables[tables.index(table)] = decide(table.block, notes, table.kind, listed, given=given)
-    with_rows = {
-        t.block.file
-        for t in tables
-        if len(t.block.rows) + t.block.n_skipped
-        or t.kind not in (None, "results")
-        or t.block.file.endswith(".txt")
-    }
-    for file in dict.fromkeys(t.block.file for t in tables if t.block.file not in with_rows):
-        notes.unusable[file] = EmptyFile(later("{file} has headers only."), file=file)
+        given = {column.index: "ignore" for column in table.having("trainee")}
+        tables[tables.index(table)] = decided(table.block, table.kind, given=given)
+    _note_files_without_rows(tables, notes)
     has_people = any(t.kind == "results" and t.key and not _is_makeshift(t) for t in tables)
     return [
         table if kind or _is_data(table, has_people) else replace(table, kind=None)
         for table, (_, kind) in zip(tables, blocks, strict=True)
     ]
+
+
+def _listed_names(blocks: list[tuple[Block, str | None]], notes: Notes) -> set[str]:
+    """Lists of subjects are looked at first, since a subject that one names needs no guess."""
+    names: set[str] = set()
+    for block, kind in blocks:
+        roles = {role_of(parts[-1]) for parts in block.headers if parts}
+        if kind == "subjects" or not roles & {"trainee", "national_id"}:
+            table = decide(block, notes, kind)
+            for column in table.columns if table.kind == "subjects" else ():
+                names |= {*column.cells.words.values()} if column.role in NAMES else set()
+    return {label_key(hinted(name).name) for name in names}
+
+
+def _note_files_without_rows(tables: list[Table], notes: Notes) -> None:
+    """An empty roster or log is no fault, and nor is a line of prose."""
+    is_bare: dict[str, bool] = {}
+    for table, block in ((table, table.block) for table in tables):
+        is_empty = not len(block.rows) + block.n_skipped and table.kind in (None, "results")
+        is_bare[block.file] = is_bare.get(block.file, not block.file.endswith(".txt")) and is_empty
+    for file in filter(is_bare.get, is_bare):
+        notes.unusable[file] = EmptyFile(later("{file} has headers only."), file=file)
 
 
 def _with_headers(block: Block, headed: list[Block]) -> Block:

@@ -81,6 +81,8 @@ class Signs:
         """Its cells could be results."""
         if self.content in ("measures", "statuses", "grades", None):
             return self.content is not None
+        if self.header.role == "instead_score":  # times, among which GO and NO-GO may be most
+            return True
         is_few_words = self.content == "words" and self.cells.n_distinct <= MOST_GRADE_WORDS
         is_named = self.event.is_known or self.header.unit or self.is_listed
         is_named = is_named and self.word in (None, "score") and not self.event.is_vague
