@@ -10,8 +10,9 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import numpy as np
 import openpyxl
 import pytest
-from web.serving import SETTINGS, SWIM, program, server_for
+from web.serving import SETTINGS, SWIM, program, saved_by_libreoffice, server_for
 
+import drillwise
 from drillwise.settings import read_settings
 
 SUBJECTS = ("Push-ups", "Sit-ups")
@@ -27,21 +28,53 @@ def browser():
         yield playwright.chromium.launch(executable_path=chromium)
 
 
-def write_ambiguous_workbook(path):
+def write_ambiguous_workbook(path, dates=("03/02/2026", "05/06/2026", "04/11/2026"), best=None):
     """Nothing in it says whether the day or the month comes first."""
     random, book = np.random.default_rng(0), openpyxl.Workbook()
     book.active.append(["ID", "Name", "Date", "Push-ups", "Sit-ups"])
     levels = random.normal(42, 5, (40, 2))
-    for date in ("03/02/2026", "05/06/2026", "04/11/2026"):
+    for date in dates:
         for n, scores in enumerate(random.normal(levels, 3).round().tolist()):
             book.active.append([f"2026/{n}", f"Cadet {n}", date, *scores])
+    book.active["D2"] = best or book.active["D2"].value
     subjects = book.create_sheet("Subjects")
     for row in [("Subject", "Better", "Pass mark"), *((it, "higher", 38) for it in SUBJECTS)]:
         subjects.append(row)
     book.save(path)
+    return path
 
 
-def test_from_an_ambiguous_workbook_to_a_download(browser, tmp_path):
+def add_a_second_term(page, folder, scratch):
+    """A corrected copy and the next test, both as LibreOffice saves them."""
+    from playwright.sync_api import expect
+
+    corrected = write_ambiguous_workbook(scratch / "tests.xlsx", best=59)
+    spring = write_ambiguous_workbook(scratch / "spring.xlsx", ["02/03/2027"])
+    page.get_by_role("link", name="Files", exact=True).click()
+    page.get_by_label("Choose files").set_input_files(
+        saved_by_libreoffice([corrected, spring], scratch / "saved")
+    )
+    expect(page.get_by_text("tests.xlsx replaced")).to_be_visible()
+    expect(page.get_by_role("button", name="Restore")).to_be_visible()
+    expect(page.locator("#questions")).to_have_count(0)
+    records = drillwise.check(folder).records
+    assert (records.trainees.height, records.results.height) == (40, 320)
+    assert (
+        records.results.filter(trainee="2026/0", subject="Push-ups").sort("date")["score"][0] == 59
+    )
+
+    page.get_by_role("link", name="Home").click()
+    page.locator("#next").get_by_role("button", name="Run now").click()
+    page.wait_for_url("**/overview", timeout=600_000)
+    expect(page.locator("#answer")).to_contain_text("2 Mar 2027")
+    page.get_by_role("link", name="Test results").first.click()
+    expect(page.locator("#terms table").first.locator("tbody tr")).to_have_count(4)
+    page.get_by_role("link", name="Scorecards").click()
+    page.wait_for_url("**/cards?*")
+    assert len(printed(page, scratch)) == 40
+
+
+def test_two_terms_from_an_ambiguous_workbook_to_a_download(browser, tmp_path):
     from playwright.sync_api import expect
 
     write_ambiguous_workbook(tmp_path / "tests.xlsx")
@@ -87,8 +120,14 @@ def test_from_an_ambiguous_workbook_to_a_download(browser, tmp_path):
         without_script.keyboard.press("Enter")
         expect(without_script.locator("#verdict")).to_contain_text("3 h of 6 h")
 
+        pinned = page.url
+        add_a_second_term(page, tmp_path / "new", tmp_path)
+        page.goto(pinned)
+        expect(page.locator(".paper .plan li")).to_have_text([re.compile("1 h Sit-ups")])
+
         page.set_viewport_size({"width": 360, "height": 700})
-        for url in (page.url, *(origin + it for it in ("files", "settings", "trainees", "run"))):
+        tabs = page.locator(".tabs a").evaluate_all("links => links.map(it => it.href)")
+        for url in (pinned, *tabs):
             page.goto(url)
             assert page.locator("html").evaluate("it => it.scrollWidth") == 360, url
 

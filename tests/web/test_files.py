@@ -90,6 +90,18 @@ def test_a_corrected_file_replaces_the_old_one_which_can_be_restored(tmp_path):
     assert saved == {"a.csv": SHEET, "a (2).csv": corrected}
 
 
+def test_a_correction_finds_its_file_in_a_sub_folder_and_namesakes_do_not_collide(tmp_path):
+    for name in ("2025/a.csv", "2026/a.csv", "2026/b.csv"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_bytes(SHEET)
+    client, new = client_for(tmp_path), SHEET.replace(b"oops", b"11")
+    found = outcomes(client, ("a.csv", new), ("b.csv", new), ("B.csv", SHEET))
+    assert [outcome for outcome, _ in found] == ["added", "replaced", "refused"]
+    assert (tmp_path / "2026" / "b.csv").read_bytes() == new
+    client.post("/restore", data={"version": buttons_in(client.get("/files"), "version")[0]})
+    assert (tmp_path / "2026" / "b.csv").read_bytes() == SHEET
+
+
 def test_answers_go_where_the_command_line_reads_them(tmp_path):
     client = client_for(tmp_path)
     page = upload(client, ("a.csv", SHEET))

@@ -19,7 +19,7 @@ from drillwise.sheets import input_files
 from drillwise.web.folder.fingerprint import fingerprint
 from drillwise.web.folder.review import Review, read, with_planning
 from drillwise.web.folder.settings_faults import SettingsFaults, find_faults
-from drillwise.web.folder.uploads import Upload, add_file
+from drillwise.web.folder.uploads import Upload, add_files
 from drillwise.web.folder.versions import Versions
 from drillwise.web.links import Link, Links
 from drillwise.web.memo import Memo
@@ -90,7 +90,7 @@ class Workspace:
     def add_files(self, files: Iterable[tuple[str, BinaryIO]]) -> list[Upload]:
         with self.store.lock("edit"):
             settings = Settings() if self.settings_faults() else self.settings()
-            uploads = [add_file(self.folder, settings, *file) for file in files]
+            uploads = add_files(self.folder, settings, files)
         self.last_upload = secrets.token_hex(8), uploads
         return uploads
 

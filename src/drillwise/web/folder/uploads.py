@@ -4,6 +4,8 @@ import filecmp
 import re
 import shutil
 import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,7 +16,7 @@ from drillwise.files import TABLE_SUFFIXES, atomic_file
 from drillwise.jobs.check import check
 from drillwise.language import _, later
 from drillwise.settings import Settings
-from drillwise.sheets import MOST_WORKBOOK_BYTES, hide
+from drillwise.sheets import MOST_WORKBOOK_BYTES, hide, input_files
 from drillwise.web.folder.versions import Versions
 
 MOST_UPLOAD_BYTES = MOST_WORKBOOK_BYTES
@@ -61,15 +63,21 @@ def safe_name(given: str) -> str:
     return f"{'_' if not stem or _DEVICE.match(stem) else ''}{stem}.{suffix}"
 
 
-def add_file(folder: Path, settings: Settings, given: str, content: BinaryIO) -> Upload:
+def add_files(
+    folder: Path, settings: Settings, files: Iterable[tuple[str, BinaryIO]]
+) -> list[Upload]:
     """For the holder of the edit lock. A file that cannot be read never displaces one that can."""
-    if given.startswith(_COMPANIONS):
-        return Upload(hide(given), "skipped")
-    try:
-        with TemporaryDirectory() as temporary:
-            return _add(folder, settings, saved_in(Path(temporary), given, content))
-    except (InputError, OSError) as error:
-        return Upload(hide(given), "refused", error)
+    with TemporaryDirectory() as temporary:
+        names: set[str] = set()
+        received = [_received(Path(temporary), names, *file) for file in files]
+        # With a standard named, a new copy of its file would be passed over and not checked.
+        plain = settings.model_copy(update={"standard": None})
+        unusable = check(temporary, settings=plain).unusable if names else {}
+        present = _by_name(folder)
+        return [
+            it if isinstance(it, Upload) else _add(folder, it, present.get(_key(it.name)), unusable)
+            for it in received
+        ]
 
 
 def saved_in(folder: Path, given: str, content: BinaryIO) -> Path:
@@ -79,18 +87,42 @@ def saved_in(folder: Path, given: str, content: BinaryIO) -> Path:
     return path
 
 
-def _add(folder: Path, settings: Settings, new: Path) -> Upload:
-    present = {_key(path.name): path for path in folder.iterdir()}.get(_key(new.name))
-    if present and filecmp.cmp(present, new, shallow=False):
-        return Upload(hide(present.name), "same")
-    for cause in check(new, settings=settings).unusable.values():
-        raise cause
-    if present:
-        Versions(folder).keep(present)
-    path = present or folder / new.name
-    with atomic_file(path) as draft:
-        shutil.copyfile(new, draft)
-    return Upload(hide(path.name), "replaced" if present else "added")
+def _received(temporary: Path, names: set[str], given: str, content: BinaryIO) -> Path | Upload:
+    """Where it waits to be read, or its outcome if that is known already."""
+    if given.startswith(_COMPANIONS):
+        return Upload(hide(given), "skipped")
+    try:
+        if (key := _key(safe_name(given))) in names:
+            raise InputError("Two of these files are called {file}. Rename one.", file=given)
+        names.add(key)
+        return saved_in(temporary, given, content)
+    except (InputError, OSError) as error:
+        return Upload(hide(given), "refused", error)
+
+
+def _by_name(folder: Path) -> dict[str, Path]:
+    """What an upload replaces: its namesake in the folder, else its only one in a sub-folder."""
+    within = [path for path in input_files([folder]).values() if path.is_relative_to(folder)]
+    counts = Counter(_key(path.name) for path in within)
+    alone = [path for path in within if counts[_key(path.name)] == 1]
+    return {_key(path.name): path for path in [*alone, *folder.iterdir()]}
+
+
+def _add(folder: Path, new: Path, old: Path | None, unusable: Mapping[str, InputError]) -> Upload:
+    path = old or folder / new.name
+    name = hide(path.relative_to(folder).as_posix())
+    if cause := unusable.get(hide(new.name)):
+        return Upload(hide(new.name), "refused", cause)
+    try:
+        if old and filecmp.cmp(old, new, shallow=False):
+            return Upload(name, "same")
+        if old:
+            Versions(folder).keep(old)
+        with atomic_file(path) as draft:
+            shutil.copyfile(new, draft)
+    except OSError as error:
+        return Upload(name, "refused", error)
+    return Upload(name, "replaced" if old else "added")
 
 
 def _key(name: str) -> str:

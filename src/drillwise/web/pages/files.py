@@ -87,7 +87,7 @@ def table_called(review: Review, wanted: str | None) -> TableReading | None:
 
 def question_about(review: Review, table: TableReading) -> Question | None:
     """The one that asks to have its layout confirmed."""
-    return next((it for it in review.questions if it.layout == table.layout), None)
+    return next((it for it in review.questions if it.options[0].key == table.roles_key), None)
 
 
 def _tables(review: Review) -> list[TableReading]:
@@ -95,7 +95,9 @@ def _tables(review: Review) -> list[TableReading]:
 
 
 def _tables_in_question(review: Review) -> list[tuple[Question, TableReading | None]]:
-    places = {(it.file, it.sheet, it.layout): it for it in reversed(_tables(review))}
+    places: dict[tuple[str | None, ...], TableReading] = {
+        (it.file, it.sheet, it.layout): it for it in reversed(_tables(review))
+    }
     return [(it, places.get((it.file, it.sheet, it.layout))) for it in review.questions]
 
 
@@ -118,7 +120,7 @@ def page(request: Request, error: InputError | None = None) -> Response:
     for table in _tables(review):
         tables[table.file].append(table)
     for version in workspace.versions.all():
-        versions[hide(version.path.name)].append(version)
+        versions[hide(version.name)].append(version)
     for file, sheet in review.checked.left_out if review.checked else ():
         left_out[file].append(sheet)
     with speaking(language_of(request)):

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import polars as pl
 
-from drillwise.reports.briefing import Briefing
+from drillwise.reports.briefing import Briefing, Row
 
 Tables = TypeVar("Tables")
 ABOUT_NOBODY = {"subjects", "track"}
@@ -15,7 +15,7 @@ def briefing_of(whole: Briefing, members: pl.DataFrame, unit: str) -> Briefing:
     """With the unit's own figures in place of the academy's."""
     tables = [table for table in (whole.wider_units, whole.units) if table.height]
     own = next(rows[0] for it in tables if (rows := it.filter(unit=unit).to_dicts()))
-    figures = {name: own.get(name) for name in ("low", "high", "last_graded", "last_passed")}
+    figures: Row = {name: own.get(name) for name in ("low", "high", "last_graded", "last_passed")}
     return replace(narrowed(whole, members), **figures)
 
 
