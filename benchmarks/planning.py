@@ -1,6 +1,6 @@
 """How good and how quick the plans are.
 
-python benchmarks/planning.py gain null speed
+python benchmarks/planning.py gain week review null speed timetable
 python benchmarks/planning.py risk --data FOLDER
 """
 
@@ -16,12 +16,22 @@ import drillwise
 from drillwise.forecasting.model import fit
 from drillwise.jobs.inputs import load
 from drillwise.planning import coming_test, look_ahead, make_plan
+from drillwise.planning.learning.review import review_training
 from drillwise.settings import Settings
 from drillwise.simulation import simulate
+from drillwise.simulation.remedial import remedial_term
 from drillwise.standards import pass_mark_standard
 
 RULES = ([3, 3], [3, 2, 1], [2, 2, 2], [2, 1.5, 1.5, 1], [1.5] * 4, [2, 1.5, 1, 1, 0.5], [1] * 6)
 """Ways to train your weakest subjects: hours for the weakest, the next weakest, and so on."""
+WEEK = {"sessions": {"mon": 90, "tue": 60, "wed": 60, "thu": 90, "fri": 60}, "groups": 4}
+REVIEWED = [
+    (400, 2, "weakest"),
+    (400, 4, "weakest"),
+    (400, 3, "all"),
+    (120, 3, "weakest"),
+    (2000, 3, "failed"),
+]
 
 
 def clock():
@@ -79,6 +89,60 @@ def null(args):
             model, effects = planned.model, planned.plan.effects
             flags += list((effects["low"] > 0) | (effects["high"] < 0))
         print(f"{name}: {sum(flags)} of {len(flags)}")
+
+
+def week(args):
+    print("Simulated, 8 subjects, 5 sessions and 4 groups: shares of the all-knowing free gain")
+    for training in ("random", "weakest"):
+        for seed in range(args.seeds):
+            academy = simulate(args.trainees, 8, complete=True, training=training, seed=seed)
+            records, truth = academy.records, academy.truth
+            free = drillwise.plan(records)
+            grouped = drillwise.plan(records, model=free.model, settings=Settings(week=WEEK)).plan
+            even, best = truth.pass_rate(), truth.pass_rate(truth.best_hours())
+            shares = [
+                (truth.pass_rate(grid(plan.rows, "hours", records)) - even) / (best - even)
+                for plan in (grouped, free.plan)
+            ]
+            print(
+                "log {:7} seed {}: week {:.1%}, free hours {:.1%}".format(training, seed, *shares)
+            )
+
+
+def review(args):
+    print(f"Of {args.academies} simulated academies, with hours for the weakest fifth:")
+    for n_trainees, n_rounds, how in REVIEWED:
+        for effect in (0, 1):
+            found = [reviewed(n_trainees, n_rounds, how, effect, n) for n in range(args.academies)]
+            true, extra, low, high = np.array(found, float).T
+            print(
+                f"{n_trainees} trainees, {n_rounds} tests, hours in {how}, effect {effect}: "
+                f"covered {((low <= true) & (true <= high)).sum()}, above zero {(low > 0).sum()}, "
+                f"untold {np.isnan(extra).sum()}; true {true.mean():.1f}, "
+                f"estimated {np.nanmean(extra):.1f}, width {np.nanmean(high - low):.1f}",
+                flush=True,
+            )
+
+
+def reviewed(n_trainees, n_rounds, how, effect, seed):
+    """The true extra passes, and the review's estimate and interval."""
+    records, true = remedial_term(n_trainees, n_rounds, how, effect, seed)
+    found = review_training(records, pass_mark_standard(records.subjects), halving=2)
+    return true, *found.programme["extra", "low", "high"].row(0)
+
+
+def timetable(args):
+    print("Seconds (processor) for a plan of 15 simulated subjects, 5 sessions and 4 groups")
+    model = fit(simulate(600, complete=True).records)
+    for n_trainees in (args.trainees // 4, args.trainees // 2, args.trainees, 2 * args.trainees):
+        records = simulate(n_trainees, complete=True, training="weakest").records
+        test = coming_test(records, pass_mark_standard(records.subjects), Settings())
+        outlook = look_ahead(records, test, model.forecast(records, test.queries))
+        start = clock()
+        make_plan(records, test, outlook, Settings(week=WEEK))
+        seconds, n_units = clock() - start, records.trainees["unit"].n_unique()
+        line = "{} trainees in {} units: {:.1f} ({:.1f}), or {:.2f} ({:.2f}) a unit"
+        print(line.format(n_trainees, n_units, *seconds, *seconds / n_units), flush=True)
 
 
 def speed(args):
@@ -169,12 +233,13 @@ def risk(args):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (gain, null, speed, risk)}
+    parts = {part.__name__: part for part in (gain, week, review, null, speed, timetable, risk)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=parts)
     parser.add_argument("--data", type=Path, help="for risk: the folder that holds decathlon/")
     parser.add_argument("--trainees", type=int, default=3600)
     parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--academies", type=int, default=100)
     args = parser.parse_args()
     for name in args.parts:
         parts[name](args)

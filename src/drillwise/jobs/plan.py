@@ -18,7 +18,6 @@ from drillwise.planning.hours.limits import Limits, limits_of
 from drillwise.planning.learning.revision import revised
 from drillwise.planning.learning.study import study_log
 from drillwise.planning.names import resolved
-from drillwise.planning.week import refuse_impossible_week
 from drillwise.progress import report_progress
 from drillwise.records import Records
 from drillwise.records.problems import Fault
@@ -38,6 +37,7 @@ DROPPED_PIN = Fault(
 class Planned:
     inputs: Inputs
     standard: Standard | None
+    test: ComingTest
     model: Model
     outlook: Outlook
     plan: Plan
@@ -54,8 +54,12 @@ def plan(
     seed: int = 0,
     yes: bool = False,
     settings: Settings | None = None,
+    test: ComingTest | None = None,
 ) -> Planned:
-    """Forecast the next test, training a model unless given one, and plan weekly `hours`."""
+    """Forecast the next test, training a model unless given one, and plan weekly `hours`.
+
+    `test` is from `plannable_test`, if that has been called already.
+    """
     inputs, chosen = with_standard(load_beside(source, standard, settings, yes=yes), standard)
     with speaking(inputs.language):
         if out is not None:
@@ -65,7 +69,7 @@ def plan(
             update = {"plan": validated(PlanningSettings, values, "--hours")}
             inputs = replace(inputs, settings=inputs.settings.model_copy(update=update))
         records, settings = inputs.records, inputs.settings
-        test, limits = _test_and_limits(inputs, chosen)
+        test = test or plannable_test(inputs, chosen)
         if isinstance(model, str | Path):
             model = model_file.load(Path(model))
         options = {"seed": seed, "kind": kind, "conditions": False}
@@ -73,14 +77,14 @@ def plan(
         report_progress(later("Forecasting the next test"))
         forecasts = model.forecast(records, test.queries)
         if study := study_log(records, test.rows, settings.plan):
-            study = study if settings.plan.remedial_only else study.within(limits)
+            study = study if settings.plan.remedial_only else study.within(_limits(inputs, test))
             forecasts = revised(forecasts, study, partial(model.forecast, records, joint=False))
         outlook = look_ahead(records, test, forecasts, seed)
         made = make_plan(records, test, outlook, settings, study)
         subject = made.trainees["cheapest"].fill_null(outlook.trainees["subject"])
         outlook = replace(outlook, trainees=outlook.trainees.with_columns(subject=subject))
         inputs = replace(inputs, records=_with_dropped_pins(records, made.limits))
-        planned = Planned(inputs, chosen, model, outlook, made)
+        planned = Planned(inputs, chosen, test, model, outlook, made)
         if out is not None:
             with output_folder(Path(out), inputs.paths, job="plan") as folder:
                 _write(planned, folder)
@@ -89,18 +93,24 @@ def plan(
 
 def plannable_test(inputs: Inputs, standard: Standard | None) -> ComingTest:
     """Raises whatever would stop a plan, so that nobody waits for training to hear of it."""
-    return _test_and_limits(inputs, standard)[0]
+    records, settings = inputs.records, inputs.settings
+    test = coming_test(records, standard, settings)
+    limits = _limits(inputs, test)
+    if settings.week:
+        from drillwise.planning.week import refuse_impossible_week
+
+        chosen = resolved(settings.plan, records, settings.subjects)
+        refuse_impossible_week(records, limits, chosen, settings.week)
+    return test
 
 
-def _test_and_limits(inputs: Inputs, standard: Standard | None) -> tuple[ComingTest, Limits]:
+def _limits(inputs: Inputs, test: ComingTest) -> Limits:
     """Nobody is on the risk list yet, so remedial limits hold only pinned plans."""
-    records, week = inputs.records, inputs.settings.week
-    test = coming_test(records, standard, inputs.settings)
-    settings = resolved(inputs.settings.plan, records, inputs.settings.subjects)
-    limits = limits_of(records, test.rows, settings, week, () if settings.remedial_only else None)
-    if week:
-        refuse_impossible_week(records, limits, settings, week)
-    return test, limits
+    records, settings = inputs.records, inputs.settings
+    chosen = resolved(settings.plan, records, settings.subjects)
+    return limits_of(
+        records, test.rows, chosen, settings.week, () if chosen.remedial_only else None
+    )
 
 
 def _with_dropped_pins(records: Records, limits: Limits) -> Records:
@@ -116,6 +126,6 @@ def _write(planned: Planned, folder: Path) -> None:
     tables = plan_tables(records, planned.outlook, planned.plan, places)
     tables["summary"] = planned.outlook.summary
     if planned.plan.timetable:
-        tables["schedule"] = planned.plan.timetable.blocks
+        tables["schedule"] = planned.plan.timetable.blocks.drop("block")
     for name, table in tables.items():
         write_csv(table, folder / f"{name}.csv")

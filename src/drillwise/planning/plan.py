@@ -1,6 +1,7 @@
 """Everyone's weekly hours, and what they are expected to bring."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -17,11 +18,13 @@ from drillwise.planning.learning.effects import ASSUMED, ESTIMATED, effects_of_t
 from drillwise.planning.learning.study import Study, study_log
 from drillwise.planning.names import resolved
 from drillwise.planning.outlook import Outlook
-from drillwise.planning.week import Timetable, make_timetable
 from drillwise.planning.what_if import WhatIf
 from drillwise.records import Records
 from drillwise.settings import Settings
 from drillwise.settings.planning import PlanningSettings
+
+if TYPE_CHECKING:  # its solvers are slow to import, and most jobs have no week
+    from drillwise.planning.week import Timetable
 
 AT_RISK = 0.9
 """A chance of passing below this is a risk."""
@@ -79,7 +82,7 @@ class Plan:
     """Trainees on the roster with no subject in the next test."""
     settings: PlanningSettings
     what_if: WhatIf
-    timetable: Timetable | None
+    timetable: "Timetable | None"
     """None unless the settings have a week."""
     limits: Limits
 
@@ -176,6 +179,8 @@ def make_plan(
     wanted, steps = solve(problem, limits)
     hours, timetable = steps * STEP, None
     if settings.week:
+        from drillwise.planning.week import make_timetable
+
         usual = effects.usual_hours
         timetable = make_timetable(records, problem, limits, steps, usual, chosen, settings.week)
         hours = timetable.hours

@@ -88,7 +88,7 @@ def study_log(records: Records, rows: pl.DataFrame, settings: PlanningSettings) 
     halvings = (settings.halving_hours,) if settings.halving_hours else HALVINGS
     doses = np.column_stack([worth(past["hours_0"].to_numpy(), each) for each in halvings])
     level, order = past["level"].to_numpy(), past["order"].to_numpy()
-    places = _places(past)
+    places = training_log.places_of(past)
     sizes = {name: (len(own), int(background.own[own, 0].sum())) for name, own in places.items()}
     fits = {}
     for subject, own in places.items():
@@ -105,7 +105,7 @@ def study_log(records: Records, rows: pl.DataFrame, settings: PlanningSettings) 
     logged = past["hours_0"].to_numpy()
     hours, varies = np.full(coming.height, logged.mean()), np.zeros(coming.height)
     as_usual, held_out = np.full((2, past.height), np.nan)
-    for subject, new in _places(coming).items():
+    for subject, new in training_log.places_of(coming).items():
         if subject not in places:
             continue
         own = places[subject]
@@ -133,13 +133,6 @@ def study_log(records: Records, rows: pl.DataFrame, settings: PlanningSettings) 
         ).fill_nan(None),
         past.with_columns(level=as_usual, expected=held_out).drop_nans("expected"),
     )
-
-
-def _places(rows: pl.DataFrame) -> dict[str, Indices]:
-    groups = rows.select("subject").with_row_index().group_by("subject", maintain_order=True).all()
-    return {
-        name: own.to_numpy() for name, own in zip(groups["subject"], groups["index"], strict=True)
-    }
 
 
 def _regressed(level: Floats, doses: Floats, known: Floats, order: Indices) -> _Fit | None:

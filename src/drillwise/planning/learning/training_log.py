@@ -23,16 +23,25 @@ N_RELATED = 20
 
 
 def sittings_of(records: Records, subjects: pl.DataFrame) -> pl.DataFrame:
-    """trainee, subject, order, date and level, earliest first. `subjects` has `sign` and `sd`."""
+    """trainee, subject, order, date, score and level, earliest first, with the columns of
+    `subjects`. Those include `sign` and `sd`."""
     score = pl.col("score")
     return (
         records.usable.group_by(*PAIR, order="_round_order", maintain_order=True)
         .agg(score.first(), pl.col("date").first())  # a retest is only for those who failed
         .join(subjects, on="subject", maintain_order="left")
         .with_columns(level=(score - score.mean().over("subject")) * pl.col("sign") / pl.col("sd"))
-        .select(*PAIR, "order", "date", "sign", "sd", pl.col("level").clip(-5, 5), count=1)
+        .with_columns(pl.col("level").clip(-5, 5), count=1)
         .sort("order", maintain_order=True)
     )
+
+
+def places_of(rows: pl.DataFrame) -> dict[str, Indices]:
+    """Each subject's rows."""
+    groups = rows.select("subject").with_row_index().group_by("subject", maintain_order=True).all()
+    return {
+        name: own.to_numpy() for name, own in zip(groups["subject"], groups["index"], strict=True)
+    }
 
 
 def with_hours(
@@ -66,7 +75,24 @@ def with_earlier_hours(records: Records, coming: pl.DataFrame) -> pl.DataFrame:
 
 def _log(records: Records, column: str = "hours") -> pl.DataFrame:
     log = records.training.drop_nulls("date").filter(pl.col(column) >= 0)
-    return log.group_by(*PAIR, logged="date").agg(hours=pl.col(column).sum())
+    log = log.group_by(*PAIR, logged="date").agg(hours=pl.col(column).sum())
+    days = log.select("trainee", "logged").unique().sort("logged")
+    is_running = (pl.col("logged").diff().min() < usual_gap(records) / 2).over("trainee")
+    if (running := days.filter(is_running)).is_empty():
+        return log
+    # Each entry of a log that is kept through the term leads up to the trainee's next test.
+    tests = records.usable.group_by("trainee", "_round_order").agg(pl.col("date").min())
+    running = running.with_columns(day=pl.col("logged") - datetime.timedelta(days=1)).join_asof(
+        tests.drop_nulls().sort("date"),
+        left_on="day",
+        right_on="date",
+        by="trainee",
+        strategy="forward",
+        check_sortedness=False,
+    )
+    led_up = log.join(running.drop_nulls("date"), on=["trainee", "logged"])
+    by_test = led_up.group_by(*PAIR, logged="date").agg(pl.col("hours").mean())
+    return pl.concat([log.join(running, on="trainee", how="anti"), by_test])
 
 
 def _entries(rows: pl.DataFrame, log: pl.DataFrame, gap: datetime.timedelta) -> pl.DataFrame:

@@ -40,10 +40,11 @@ _CELLS_A_ROW = 100
 class Timetable:
     settings: WeekSettings
     blocks: pl.DataFrame
-    """trainee, day, group, subject, minutes, light, unit
+    """trainee, day, group, subject, minutes, light, unit, block
 
     Groups are numbered from 1 in each unit. A block is `light` where the trainee has a hard one of
-    the same kind on the day before or after."""
+    the same kind on the day before or after. `block` is a number for the subject, which two share
+    where they are trained as one."""
     hours: Floats
     """(n_rows,) their sum for each row of the plan."""
     another_instructor: float | None
@@ -85,13 +86,17 @@ def make_timetable(
         draft.rebuild()
         left -= unit.uses @ draft.done().sum(axis=(0, 2))
         blocks.append(_blocks_of(draft))
-    found = pl.concat(blocks).join(rows["row", "trainee", "subject", "unit"], "row").sort("row")
+    found = (
+        pl.concat(blocks)
+        .join(rows["row", "trainee", "subject", "unit", "block"], "row")
+        .sort("row")
+    )
     return Timetable(
         week,
         found.sort("trainee", "session", maintain_order=True).select(
             "trainee",
             pl.lit(pl.Series(week.days)).gather("session").alias("day"),
-            *("group", "subject", "minutes", "light", "unit"),
+            *("group", "subject", "minutes", "light", "unit", "block"),
         ),
         np.bincount(found["row"].to_numpy(), found["minutes"].to_numpy(), len(ideal)) / 60,
         max(float(np.mean(gains)), 0) * len(units) if gains else None,
