@@ -170,3 +170,9 @@ def test_bad_templates_and_places_are_refused(army, tmp_path):
         with pytest.raises(InputError, match=message):
             fill(army, template, out)
     assert not list(tmp_path.rglob("o.*"))
+
+
+def test_a_subject_outside_the_standard_is_filled_too(army, tmp_path):
+    (army / "ruck.csv").write_text("ID,Date,Pull-ups (reps)\n010,2026-04-15,12\n")
+    fill(army, book_of(tmp_path / "t.xlsx", [["ID", "MDL", "Pull-ups"], ["010"]]), tmp_path / "o.xlsx")
+    assert values(tmp_path / "o.xlsx")[1] == ("010", 220, 12)

@@ -7,7 +7,9 @@ from roster.university import write
 
 from drillwise.errors import InputError
 from drillwise.jobs.inputs import load
+from drillwise.planning import coming_test
 from drillwise.records import build_records, roster
+from drillwise.settings import Settings
 from drillwise.settings.roster import RosterSettings
 from drillwise.simulation import simulate
 
@@ -164,3 +166,11 @@ def test_units_nest_and_a_sheet_naming_the_company_moves_nobody(tmp_path):
     counts = roster.rolled_up(people).group_by("within", "depth", maintain_order=True).len()
     assert counts.rows() == [("A Co", 0, 20), ("PLT 1", 1, 5), ("PLT 2", 1, 15)]
     assert roster.units_within(people, "A Co") == ["PLT 1", "PLT 2"]
+
+
+def test_sheets_known_only_by_their_year_still_move_everyone_up(tmp_path):
+    for year in (2025, 2026):
+        rows = [[it, n % 3 + year - 2024, 30 + n + year % 2] for n, it in enumerate(PEOPLE)]
+        write(tmp_path / f"test {year}.csv", [["ID", "Study year", "Push-ups (reps)"], *rows])
+    test = coming_test(load(tmp_path).records, None, Settings())
+    assert (test.date, test.left_out["trainee"].to_list()) == (None, PEOPLE[2::3])

@@ -12,15 +12,18 @@ from standards.making import (
     SOLDIER,
     STUDENT,
     one_trainee,
+    outcome,
     records_of,
     results_of,
     standard_of,
 )
 
+from drillwise.forecasting.distribution import KNOTS, Distribution
 from drillwise.jobs.standard import load_standard
+from drillwise.planning.prospects import Prospects
 from drillwise.standards import Scorer, grade, scorer
 from drillwise.standards.ladders import Ladders
-from drillwise.standards.standard import Event, Line, Table
+from drillwise.standards.standard import Event, Threshold, ScoreTable
 
 
 @pytest.fixture(scope="module", params=["cn-2014-university", "us-aft-2025"])
@@ -57,7 +60,7 @@ def case(request):
 
 def test_the_scorer_agrees_with_the_grades(case):
     coming, scores, grades = case
-    total, passed = coming.outcome(np.hstack([scores * 0.9, scores]))
+    total, passed = outcome(coming, np.hstack([scores * 0.9, scores]))
     assert list(coming.trainees) == grades.totals["trainee"].to_list()
     assert total[:, 1].tolist() == grades.totals["total"].to_list()
     assert passed[:, 1].tolist() == grades.totals["passed"].to_list()
@@ -65,20 +68,25 @@ def test_the_scorer_agrees_with_the_grades(case):
     assert coming.complete.all()
 
 
-def test_the_parts_add_up_to_the_outcome(case):
-    coming, scores, _ = case
-    added, allowed = coming.parts(scores)
-    total, ok = coming.fixed.copy(), coming.fixed_ok.copy()
-    for row, owner in enumerate(coming.owner):
-        total[owner] += added[row, 0]
-        ok[owner] &= allowed[row, 0]
-    assert np.array_equal(ok & (total >= coming.pass_total), coming.outcome(scores)[1][:, 0])
+def test_a_forecast_with_no_doubt_gives_the_grades_verdicts(case):
+    coming, scores, grades = case
+    rows = np.argsort(coming.owner, kind="stable")
+    ones, sign = np.ones(len(rows)), np.where(coming.higher_is_better[rows], 1.0, -1.0)
+    certain = Distribution(
+        *(scores[rows, 0] + 0.01 * sign, 1e-4 * ones, *np.zeros((2, len(rows)), int)),
+        *(-np.inf * ones, np.inf * ones, 0 * ones, np.zeros((len(rows), 1)), KNOTS[None]),
+    )
+    starts = np.searchsorted(coming.owner[rows], np.arange(len(coming.trainees) + 1))
+    chances = Prospects(starts, certain, coming.take(rows), sign, ones, ones, True, 0).chances()
+    assert np.allclose(chances.overall, grades.totals["passed"], atol=0.01)
+    assert np.allclose(chances.total, grades.totals["total"], atol=0.051)
 
 
 def test_a_pass_mark_is_the_last_result_that_earns_sixty(case):
     coming = case[0]
     worse = coming.pass_marks + np.where(coming.higher_is_better, -0.01, 0.01)
-    points = coming.points(np.column_stack([coming.pass_marks, worse]))
+    steps = coming.ladders.steps(coming.ladder, np.column_stack([coming.pass_marks, worse]))
+    points = coming.ladders.points[steps]
     assert (points[:, 0] >= 60).all()
     assert (points[:, 1] < 60).all()
 
@@ -89,7 +97,7 @@ def test_a_share_of_the_trainees_travels_without_ids(case):
     sent = pickle.dumps(coming.take(rows))
     assert b"trainee1" not in sent
     share = Scorer.from_arrays(pickle.loads(sent).arrays())
-    assert np.array_equal(share.outcome(scores[rows])[0], coming.outcome(scores)[0][::7])
+    assert np.array_equal(outcome(share, scores[rows])[0], outcome(coming, scores)[0][::7])
 
 
 def test_the_next_test_uses_the_age_on_its_own_day():
@@ -105,7 +113,7 @@ def test_events_that_are_left_out_are_made_up_by_the_others():
     coming = scorer(records, load_standard("cn-2014-university"), records.results)
     assert coming.applies.tolist() == [True, False, False]
     assert (coming.judged[0], coming.complete[0]) == (True, False)
-    assert coming.outcome(np.array([[4300.0], [200], [1]]))[0].item() == (80 + 100) / 2
+    assert outcome(coming, np.array([[4300.0], [200], [1]]))[0].item() == (80 + 100) / 2
 
 
 def test_a_trainee_will_take_the_alternative_that_they_took_last():
@@ -123,9 +131,11 @@ def test_no_verdict_is_forecast_for_a_trainee_who_cannot_be_placed():
     standard = standard_of("subject,sex,better,must pass,60\nx,M,higher,yes,1\ny,,higher,yes,1")
     records = one_trainee({"x": 2, "y": 2})
     coming = scorer(records, standard, records.results)
-    total, passed = coming.outcome(np.full((2, 1), 2.0))
+    total, passed = outcome(coming, np.full((2, 1), 2.0))
     assert (coming.judged[0], np.isnan(total.item()), passed.item()) == (False, True, False)
-    assert scorer(records, standard, records.results.clear()).outcome(np.empty((0, 3)))[0].size == 0
+    assert (
+        outcome(scorer(records, standard, records.results.clear()), np.empty((0, 3)))[0].size == 0
+    )
 
 
 @given(
@@ -135,8 +145,8 @@ def test_no_verdict_is_forecast_for_a_trainee_who_cannot_be_placed():
 def test_a_ladder_matches_a_plain_loop_however_its_marks_are_spaced(thousandths, better):
     sign = 1 if better == "higher" else -1
     marks = sorted(thousandths, key=lambda mark: sign * mark)
-    lines = tuple(Line.at(mark / 1000, better, rank + 1) for rank, mark in enumerate(marks))
-    ladders = Ladders.build([Table(Event("x", better), lines)])
+    lines = tuple(Threshold.at(mark / 1000, better, rank + 1) for rank, mark in enumerate(marks))
+    ladders = Ladders.build([ScoreTable(Event("x", better), lines)])
     scores = [mark + off for mark in marks for off in (-1, 0, 1)] + [-np.inf, np.inf]
     got = ladders.points[ladders.steps(np.zeros(1, int), np.array([scores]) * 0.001)]
     assert got[0].tolist() == [sum(sign * x >= sign * mark for mark in marks) for x in scores]

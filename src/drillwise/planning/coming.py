@@ -13,6 +13,7 @@ from drillwise.language import later
 from drillwise.planning.exemptions import PAIR, Exemptions, exemptions
 from drillwise.planning.habits import usual_subjects
 from drillwise.records import Records, require_directions, roster
+from drillwise.records.roster.calendar import day_after_undated
 from drillwise.records.tables import DATE
 from drillwise.records.vocabulary import BRACKETS, spaced
 from drillwise.settings import Settings
@@ -63,7 +64,8 @@ def coming_test(
     subjects = records.subjects.filter(pl.col("subject").is_in(records.usable["subject"].implode()))
     if subjects.is_empty():
         raise NoNextTestError(later("There are no measured results to plan from."))
-    gone = roster.left_out(records, date, settings.roster, standard and standard.rules.years)
+    day = date or day_after_undated(records)
+    gone = roster.left_out(records, day, settings.roster, standard and standard.rules.years)
     if gone.height == records.trainees.height:
         raise NoNextTestError(
             later(
@@ -71,7 +73,7 @@ def coming_test(
                 "list those who will as `keep` under [roster] in drillwise.toml."
             )
         )
-    let_off = exemptions(records, settings, date)
+    let_off = exemptions(records, settings, day)
     pairs = _candidates(records, standard, subjects, let_off).join(
         gone, on="trainee", how="anti", maintain_order="left"
     )
@@ -89,7 +91,8 @@ def coming_test(
 
     kept = (rows["usual"] & rows["trainable"]).to_numpy()
     scored = np.zeros(rows.height, bool)
-    marks = scorer(records, standard, rows, let_off.exempt) if standard else None
+    on_the_day = rows.with_columns(date=pl.lit(day).cast(DATE))
+    marks = scorer(records, standard, on_the_day, let_off.exempt) if standard else None
     has_points = bool(standard and standard.path)
     if marks:
         scored = marks.applies

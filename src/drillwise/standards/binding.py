@@ -12,7 +12,7 @@ from drillwise.records import Records, units
 from drillwise.records.tables import MEASURED, SOURCE
 from drillwise.records.vocabulary import word_key
 from drillwise.standards.names import events_named, recognise
-from drillwise.standards.standard import Event, Line, Standard, Table
+from drillwise.standards.standard import Event, Threshold, Standard, ScoreTable
 
 _WRONG_UNIT = 10
 """Results that are all this many times beyond a table are in another unit, not remarkable."""
@@ -84,10 +84,10 @@ def with_typed_verdicts(records: Records) -> Records:
     )
 
 
-def restated(records: Records, standard: Standard) -> list[tuple[str, Table]]:
+def restated(records: Records, standard: Standard) -> list[tuple[str, ScoreTable]]:
     """Each recognised subject with each table that may score it."""
     events = recognise(standard, records)
-    tables: dict[str, list[Table]] = {}
+    tables: dict[str, list[ScoreTable]] = {}
     for table in standard.tables:
         tables.setdefault(table.event.name, []).append(table)
     pairs = [
@@ -101,7 +101,7 @@ def restated(records: Records, standard: Standard) -> list[tuple[str, Table]]:
     return pairs
 
 
-def _restated(table: Table, subject: Mapping[str, Any]) -> Table:
+def _restated(table: ScoreTable, subject: Mapping[str, Any]) -> ScoreTable:
     event = table.event
     if event.kind == "words" or subject["_scale"]:
         return _on_scale(table, subject)
@@ -120,7 +120,7 @@ def _restated(table: Table, subject: Mapping[str, Any]) -> Table:
     return replace(table, lines=tuple(lines))
 
 
-def _on_scale(table: Table, subject: Mapping[str, Any]) -> Table:
+def _on_scale(table: ScoreTable, subject: Mapping[str, Any]) -> ScoreTable:
     """A word earns its own line's points, else those of the nearest worse word that has a line."""
     scale = [word_key(word) for word in subject["_scale"] or []]
     listed = {word_key(line.word): line for line in table.lines if line.word}
@@ -134,14 +134,14 @@ def _on_scale(table: Table, subject: Mapping[str, Any]) -> Table:
             ours=", ".join(subject["_scale"] or ["1, 2, 3…"]),
             theirs=", ".join([line.word for line in table.lines if line.word] or ["1, 2, 3…"]),
         )
-    lines, line = [], Line(0)
+    lines, line = [], Threshold(0)
     for rank, word in enumerate(scale):
         line = listed.get(word, line)
         lines.append(replace(line, low=rank, high=rank))
     return replace(table, lines=tuple(lines))
 
 
-def _refuse_other_units(records: Records, pairs: list[tuple[str, Table]]) -> None:
+def _refuse_other_units(records: Records, pairs: list[tuple[str, ScoreTable]]) -> None:
     """A jump of 2.48 against a table in centimetres must not quietly score 0."""
     marks: dict[str, list[float]] = {}
     for subject, table in pairs:

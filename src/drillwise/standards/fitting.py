@@ -11,9 +11,10 @@ import polars as pl
 from drillwise.errors import InputError
 from drillwise.records import Records
 from drillwise.records.roster import LISTED, ON_THE_DAY, listed_on_day, values_on_day
+from drillwise.records.roster.calendar import real_dates
 from drillwise.records.vocabulary import key, label_key
 from drillwise.standards.ladders import Flags, Indices
-from drillwise.standards.standard import GROUP, Condition, GradeLine, Group, Table
+from drillwise.standards.standard import GROUP, Condition, GradeLine, Group, ScoreTable
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Fit:
         cls,
         records: Records,
         rows: pl.DataFrame,
-        items: Sequence[Table | GradeLine],
+        items: Sequence[ScoreTable | GradeLine],
         groups: Sequence[Group],
     ) -> Self:
         attributes = _asked_by(items)
@@ -81,6 +82,7 @@ class Fit:
 def groups_of(records: Records, rows: pl.DataFrame, groups: Sequence[Group]) -> pl.Series:
     """The name of each row's group on its day; "" for none."""
     known = {"date", *map(key, records.trainees.columns)}
+    rows = rows.with_columns(real_dates(records, rows))
     facts = _facts(records, rows, [name for name in _asked_by(groups) if key(name) in known])
     if "date" in facts:
         facts = facts.with_columns(pl.col("date").fill_null(2**30))
@@ -94,7 +96,7 @@ def groups_of(records: Records, rows: pl.DataFrame, groups: Sequence[Group]) -> 
     return pl.Series(GROUP, [*(group.name for group in groups), ""]).gather(chosen)
 
 
-def _asked_by(items: Sequence[Table | GradeLine | Group]) -> list[str]:
+def _asked_by(items: Sequence[ScoreTable | GradeLine | Group]) -> list[str]:
     return sorted({each.attribute for item in items for each in item.conditions})
 
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from drillwise.standards.standard import Line, Table
+from drillwise.standards.standard import Threshold, ScoreTable
 
 Floats = NDArray[np.floating]
 Indices = NDArray[np.integer]
@@ -61,7 +61,7 @@ class Ladders:
     step_of_cell: Indices
 
     @classmethod
-    def build(cls, tables: Sequence[Table]) -> Self:
+    def build(cls, tables: Sequence[ScoreTable]) -> Self:
         parts: dict[str, list[NDArray[Any]]] = {name: [] for name in cls.__annotations__}
         n_steps = n_cells = 0
         for table in tables:
@@ -69,7 +69,7 @@ class Ladders:
             span = ends[-1] - ends[0]
             density = min(1 / np.diff(ends).min(), _MOST_CELLS / span) if span else 1.0
             counts = np.bincount(((ends - ends[0]) * density).astype(np.intp))
-            earned = np.array([(each.points, each.bonus) for each in (*table.lines, Line(0))])
+            earned = np.array([(each.points, each.bonus) for each in (*table.lines, Threshold(0))])
             points, bonus = earned[line].T.astype(float)
             for name, values in {
                 "end": np.append(ends, np.nan),
@@ -109,7 +109,7 @@ class Ladders:
         return steps
 
 
-def _staircase(table: Table) -> tuple[Floats, Indices]:
+def _staircase(table: ScoreTable) -> tuple[Floats, Indices]:
     """Where the steps end, and the best line that each step meets."""
     half = 0.5 * 10.0**-table.event.decimals if table.event.kind in ("band", "words") else 0
     low, high = np.array([(line.low - half, line.high + half) for line in table.lines]).T

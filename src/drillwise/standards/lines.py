@@ -7,7 +7,7 @@ from drillwise.records import units
 from drillwise.records.vocabulary import key
 from drillwise.standards import notation
 from drillwise.standards.blocks import Cell, Faults, Row
-from drillwise.standards.standard import Event, Kind, Line
+from drillwise.standards.standard import Event, Kind, Threshold
 
 
 def marks_of(row: Row) -> list[Cell]:
@@ -30,7 +30,7 @@ def evident_kind(texts: list[str]) -> Kind | None:
 
 def lines_of(
     row: Row, event: Event, unit: str, pass_points: float, faults: Faults
-) -> tuple[Line, ...]:
+) -> tuple[Threshold, ...]:
     """`unit` is as it was typed, which tells how to read times."""
     earned = [(points, 0.0) for points in row.points] + [(pass_points, 0.0)] * ("pass" in row.named)
     best = max((points for points, _ in earned), default=0)
@@ -43,7 +43,7 @@ def lines_of(
                 for text in notation.alternatives(cell.text):
                     word = text if event.kind == "words" else None
                     low, high = (-inf, inf) if word else scale.reach(text, event.kind)
-                    lines.append(Line(points, low, high, word, bonus, cell.place))
+                    lines.append(Threshold(points, low, high, word, bonus, cell.place))
     return tuple(lines)
 
 

@@ -22,7 +22,7 @@ from drillwise.standards.standard import (
     Kind,
     Rules,
     Standard,
-    Table,
+    ScoreTable,
     first_day,
 )
 from drillwise.standards.validation import validate
@@ -172,7 +172,7 @@ def _grade(row: Row, faults: Faults) -> GradeLine:
     )
 
 
-def _tables(rows: list[Row], faults: Faults) -> list[Table]:
+def _tables(rows: list[Row], faults: Faults) -> list[ScoreTable]:
     rows_by_event = defaultdict(list)
     subject = None
     for row in rows:  # a blank subject continues the one above
@@ -243,9 +243,9 @@ def _event(cells: Mapping[str, Cell], rows: list[Row], faults: Faults) -> Event 
     )
 
 
-def _table(row: Row, event: Event, cells: Mapping[str, Cell], faults: Faults) -> Table:
-    pass_points = _parsed(cells.get("pass points"), notation.amount, Table.pass_points, faults)
-    return Table(
+def _table(row: Row, event: Event, cells: Mapping[str, Cell], faults: Faults) -> ScoreTable:
+    pass_points = _parsed(cells.get("pass points"), notation.amount, ScoreTable.pass_points, faults)
+    return ScoreTable(
         event,
         lines_of(row, event, _parsed(cells.get("unit"), str, "", faults), pass_points, faults),
         _conditions(row, faults),

@@ -21,7 +21,7 @@ from drillwise.standards.ladders import (
     round_half_up,
 )
 from drillwise.standards.names import is_bmi
-from drillwise.standards.standard import Standard, Table
+from drillwise.standards.standard import Standard, ScoreTable
 
 
 class Rubric:
@@ -141,7 +141,7 @@ class Rubric:
         return applies[fit.case], least[fit.case], fit.named(lacking[fit.case])
 
 
-def _describe(tables: list[Table]) -> pl.DataFrame:
+def _describe(tables: list[ScoreTable]) -> pl.DataFrame:
     return pl.DataFrame(
         {
             "table": range(len(tables)),
@@ -158,7 +158,7 @@ def _describe(tables: list[Table]) -> pl.DataFrame:
     )
 
 
-def _pass_mark(table: Table) -> float | None:
+def _pass_mark(table: ScoreTable) -> float | None:
     """The worst result that earns the pass points. Bands have none, being closed on two sides."""
     passing = [line for line in table.lines if line.points >= table.pass_points]
     if not passing or table.event.kind == "band":

@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from drillwise.records import Records, values_on_day
-from drillwise.standards.ladders import Flags, Floats, Indices, Ladders, round_half_up
+from drillwise.standards.ladders import Flags, Floats, Indices, Ladders
 from drillwise.standards.rubric import Rubric
 from drillwise.standards.standard import Standard
 
@@ -50,13 +50,6 @@ class Scorer:
     trainees: tuple[str, ...] = ()
     """In the order of their first rows. `take` and `arrays` leave these ids out."""
 
-    def points(self, scores: Floats, rows: Rows = _ALL) -> Floats:
-        """(n_rows, n_draws) points with bonus, unweighted; NaN where the row does not apply."""
-        steps = self.ladders.steps(self.ladder[rows], scores)
-        points = (self.ladders.points + self.ladders.bonus).take(steps)
-        points[~self.applies[rows]] = np.nan
-        return points
-
     def parts(self, scores: Floats, rows: Rows = _ALL) -> tuple[Floats, Flags]:
         """(n_rows, n_draws) what each score adds to the total, and whether it allows a pass.
 
@@ -68,22 +61,6 @@ class Scorer:
         if self.ladders.bonus.any():
             added += self.ladders.bonus.take(steps) * self.applies[rows, None]
         return added, self.ladders.passes.take(steps) | ~self.must_pass[rows, None]
-
-    def outcome(self, scores: Floats) -> tuple[Floats, Flags]:
-        """(n_trainees, n_draws) totals and passes; NaN and False for those not `judged`."""
-        n_draws = scores.shape[1]
-        total = np.repeat(self.fixed[:, None], n_draws, axis=1)
-        passed = np.repeat(self.fixed_ok[:, None], n_draws, axis=1)
-        left = np.flatnonzero(self.applies)
-        while len(left):  # one row of each trainee at a time, as `+=` skips repeated indices
-            owners, first = np.unique(self.owner[left], return_index=True)
-            added, allowed = self.parts(scores[left[first]], left[first])
-            total[owners] += added
-            passed[owners] &= allowed
-            left = np.delete(left, first)
-        passed &= total >= self.pass_total[:, None]
-        total[~self.judged] = np.nan
-        return round_half_up(total, self.decimals), passed
 
     def take(self, rows: Rows) -> Self:
         """The scorer of all the rows of some trainees, who keep their order."""

@@ -29,7 +29,7 @@ class Condition:
 
 
 @dataclass(frozen=True)
-class Line:
+class Threshold:
     """Results from `low` to `high`, or the result `word`, earn these points."""
 
     points: float
@@ -62,11 +62,11 @@ class Event:
 
 
 @dataclass(frozen=True)
-class Table:
+class ScoreTable:
     """How one event is scored for those who meet all the conditions."""
 
     event: Event
-    lines: tuple[Line, ...]
+    lines: tuple[Threshold, ...]
     conditions: tuple[Condition, ...] = ()
     weight: float = 1
     pass_points: float = 60
@@ -118,7 +118,7 @@ class Standard:
     """Where several tables or grade lines fit one trainee, the earlier in the tuple applies."""
 
     name: str
-    tables: tuple[Table, ...] = field(repr=False)
+    tables: tuple[ScoreTable, ...] = field(repr=False)
     grades: tuple[GradeLine, ...] = ()
     rules: Rules = Rules()
     path: Path | None = None
@@ -130,11 +130,11 @@ class Standard:
         return list(dict.fromkeys(table.event for table in self.tables))
 
 
-def spans_of(item: Table | GradeLine, attribute: str) -> tuple[Span, ...]:
+def spans_of(item: ScoreTable | GradeLine, attribute: str) -> tuple[Span, ...]:
     return next((it.spans for it in item.conditions if it.attribute == attribute), ((-inf, inf),))
 
 
-def first_day(item: Table | GradeLine) -> float:
+def first_day(item: ScoreTable | GradeLine) -> float:
     return spans_of(item, "date")[0][0]
 
 
@@ -142,7 +142,7 @@ def pass_mark_standard(subjects: pl.DataFrame) -> Standard | None:
     """Every subject with a mark and a direction must be passed; the total is the share passed."""
     marked = subjects.select("subject", "better", "pass_mark").drop_nulls()
     tables = tuple(
-        Table(Event(name, better), (Line.at(mark, better, 100),), must_pass=True)
+        ScoreTable(Event(name, better), (Threshold.at(mark, better, 100),), must_pass=True)
         for name, better, mark in marked.iter_rows()
     )
     rules = Rules(total="mean", exempt="rescale", required="held")

@@ -12,10 +12,10 @@ from drillwise.records.roster import ON_THE_DAY
 from drillwise.records.vocabulary import word_key
 from drillwise.standards.blocks import Faults
 from drillwise.standards.sharing import sharing
-from drillwise.standards.standard import Condition, GradeLine, Standard, Table, first_day, spans_of
+from drillwise.standards.standard import Condition, GradeLine, Standard, ScoreTable, first_day, spans_of
 
 Found = Iterator[tuple[str, InputError]]
-Item = Table | GradeLine
+Item = ScoreTable | GradeLine
 AnyItem = TypeVar("AnyItem", bound=Item)
 MOST_LISTED = 100
 
@@ -37,7 +37,7 @@ def validate(standard: Standard, faults: Faults) -> None:
     faults.extend(_faults_in_grades(standard))
 
 
-def _faults_in_lines(table: Table) -> Found:
+def _faults_in_lines(table: ScoreTable) -> Found:
     kind, lines = table.event.kind, table.lines
     if table.must_pass and all(line.points < table.pass_points for line in lines):
         message = InputError(
@@ -60,7 +60,7 @@ def _faults_in_lines(table: Table) -> Found:
                 yield more.cell, message
 
 
-def _faults_in_bands(table: Table) -> Found:
+def _faults_in_bands(table: ScoreTable) -> Found:
     for one, other in pairwise(sorted(table.lines, key=lambda line: line.low)):
         steps = (other.low - one.high) * 10**table.event.decimals
         if steps < 0.5:

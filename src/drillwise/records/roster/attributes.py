@@ -11,7 +11,8 @@ from drillwise.records.roster.calendar import (
     GONE,
     academic_year,
     dated_listings,
-    dated_rounds,
+    days_of,
+    real_dates,
     is_real,
 )
 from drillwise.records.roster.units import rolled_up
@@ -35,8 +36,7 @@ def values_on_day(records: Records, rows: pl.DataFrame) -> pl.DataFrame:
     whole part of an age is exact on birthdays.
     """
     own = [name for name in ON_THE_DAY if rows.schema.get(name) == pl.Float64]
-    date = pl.col("date").cast(DATE) if "date" in rows else pl.lit(None, DATE).alias("date")
-    days = rows.select("trainee", *own, *({"round"} & {*rows.columns}), date)
+    days = rows.select("trainee", *own, *({"round"} & {*rows.columns}), date=real_dates(records, rows))
     roster = records.trainees
     if roster.schema.get("birth_year") != pl.Float64:
         roster = roster.with_columns(birth_year=pl.lit(None, pl.Float64))
@@ -93,7 +93,7 @@ def listed_on_day(records: Records, rows: pl.DataFrame, names: Sequence[str]) ->
         own = [name, "_units"] if name == "unit" else [name]
         said = _units_said(listings) if name == "unit" else listings.drop_nulls(name)
         if said.select("trainee", name).unique()["trainee"].is_duplicated().any():
-            then = _as_of(_days_of(records, rows), said.select("trainee", "day", *own))
+            then = _as_of(days_of(records, rows), said.select("trainee", "day", *own))
             known = pl.lit(then[name].is_not_null())
             found = found.with_columns(
                 pl.when(known).then(pl.lit(then[it])).otherwise(it).alias(it) for it in own
@@ -174,16 +174,6 @@ def _years_between(then: pl.Expr, day: pl.Expr, name: str) -> pl.Expr:
     return academic_year(day) - academic_year(then) if name == "study_year" else pl.lit(0.0)
 
 
-def _days_of(records: Records, rows: pl.DataFrame) -> pl.DataFrame:
-    """trainee and `day`: a row's date, else its round's day, else null."""
-    day = pl.col("date").cast(pl.Date) if "date" in rows else pl.lit(None, pl.Date)
-    if "round" in rows and rows.select(day.has_nulls()).item():
-        rounds = dated_rounds(records)
-        of_round = pl.col("round").cast(pl.String)
-        day = day.fill_null(of_round.replace_strict(rounds["round"], rounds["day"], default=None))
-    return rows.select("trainee", day=day)
-
-
 def _as_of(days: pl.DataFrame, said: pl.DataFrame) -> pl.DataFrame:
     """For each of `days`, the trainee's last row of `said` up to then, else their first."""
     since = pl.when(~pl.col("trainee").is_first_distinct()).then(pl.col("day").cast(pl.Int32))
@@ -199,7 +189,7 @@ def _counted_from_roster(records: Records, rows: pl.DataFrame, name: str) -> pl.
     said = said.filter(pl.col("is_roster") | ~pl.col("is_roster").any().over("trainee"))
     if name == "study_year":
         said = _no_later_than_the_first_years(records, said)
-    days = _days_of(records, rows)
+    days = days_of(records, rows)
     found = _as_of(days, said.select("trainee", "day", "values_day", name))
     then, day = pl.col("values_day"), pl.lit(days["day"])
     years = _years_between(then, day, name)
@@ -232,7 +222,8 @@ def _last_recorded(records: Records, days: pl.DataFrame, name: str) -> pl.DataFr
         stated = dated_listings(records).filter(is_dated)
         given = stated.select("trainee", date=pl.col("day").cast(DATE), value=name)
     if is_with_results:
-        beside = results.select("trainee", "date", "round", "_round_order", value=name)
+        beside = results.select(
+"trainee", "round", "_round_order", date=real_dates(records, results), value=name)
         beside = beside.drop_nulls("value").sort("_round_order", maintain_order=True)
         given = pl.concat([given, beside], how="diagonal")
     given = given.drop_nulls("value")
@@ -243,7 +234,7 @@ def _last_recorded(records: Records, days: pl.DataFrame, name: str) -> pl.DataFr
     history = given.with_columns(day.fill_null(-(2**30))).unique(
         ["trainee", "day"], keep="last", maintain_order=True
     )
-    asked = _days_of(records, days).with_columns(
+    asked = days_of(records, days).with_columns(
         pl.when(is_real(pl.col("day"))).then(pl.col("day").cast(pl.Int32)).fill_null(2**30)
     )
     latest = (

@@ -4,7 +4,7 @@ import datetime
 
 import polars as pl
 
-from drillwise.records.tables import LISTINGS, Records, conform
+from drillwise.records.tables import DATE, LISTINGS, Records, conform
 
 FIRST_MONTH_OF_STUDY = 8
 """An intake is often tested in August, before its first term."""
@@ -46,6 +46,28 @@ def dated_rounds(records: Records) -> pl.DataFrame:
     rounds = rounds.with_columns(_TABLE).join(years, on="table", how="left")
     days = pl.col("day", "last_day").fill_null(guess)
     return rounds.select("round", "_round_order", days).sort("_round_order")
+
+
+def days_of(records: Records, rows: pl.DataFrame) -> pl.DataFrame:
+    """trainee and `day`: a row's date, else its round's day, else null."""
+    day = pl.col("date").cast(pl.Date) if "date" in rows else pl.lit(None, pl.Date)
+    if "round" in rows and rows.select(day.has_nulls()).item():
+        rounds = dated_rounds(records)
+        of_round = pl.col("round").cast(pl.String)
+        day = day.fill_null(of_round.replace_strict(rounds["round"], rounds["day"], default=None))
+    return rows.select("trainee", day=day)
+
+
+def real_dates(records: Records, rows: pl.DataFrame) -> pl.Series:
+    """Each row's date, else its round's day where that is in a known year."""
+    day = pl.col("day")
+    return days_of(records, rows).select(date=pl.when(is_real(day)).then(day).cast(DATE))["date"]
+
+
+def day_after_undated(records: Records) -> datetime.date | None:
+    """About when the next round is, where the last two are known only by their years."""
+    days = dated_rounds(records).filter(is_real(pl.col("day")))["day"].tail(2).to_list()
+    return days[1] + (days[1] - days[0]) if days[1:] else None
 
 
 def sittings(records: Records) -> pl.DataFrame:

@@ -20,7 +20,7 @@ from drillwise.reports.results import words
 from drillwise.reports.results.forms import TEXT_SUFFIXES, Form, FormColumn, header_of, put, text_of
 from drillwise.reports.results.pack import Pack
 from drillwise.standards import Standard
-from drillwise.standards.names import event_key, events_named
+from drillwise.standards.names import event_key, events_named, recognise
 from drillwise.standards.standard import Event
 
 Row = dict[str, Any]
@@ -53,6 +53,7 @@ class Filler:
     ) -> None:
         """`disguised` gives the trainee's key for a national id."""
         self.pack, self.disguised, self.find = pack, disguised, events_named(standard)
+        self.unscored: set[str] = set()
         self.events = {event.name: event for event in standard.events}
         self.subjects = {row["subject"]: row for row in pack.subjects.iter_rows(named=True)}
         known = records.trainees.select("trainee", "birth_date")
@@ -61,6 +62,7 @@ class Filler:
         self.results: dict[str, list[Row]] = defaultdict(list)
         for row in pack.events.with_columns(mark=words.marks(pack)).iter_rows(named=True):
             self.results[row["trainee"]].append(row)
+        self._add_unscored(records, standard)
         id_columns = [it for it in records.trainees.columns if role_of(it) == "trainee"]
         pairs = [
             (text_of(value), trainee)
@@ -74,6 +76,23 @@ class Filler:
         self.by_name = _one_each(
             (_name_key(it["name"]), it["trainee"]) for it in self.people.values()
         )
+
+    def _add_unscored(self, records: Records, standard: Standard) -> None:
+        """The term's last result in each subject that the standard passes over, such as eyesight."""
+        others = records.subjects.filter(~pl.col("subject").is_in(list(recognise(standard, records))))
+        for about in others.iter_rows(named=True):
+            name = about["subject"]
+            self.subjects[name] = about | {"clock": False, "decimals": 2}
+            self.events[name] = Event(name, "higher", about["unit"])
+            self.unscored.add(name)
+        in_term = pl.col("round").is_in(self.pack.people["round"].implode())
+        in_term |= pl.col("date").dt.date() >= pl.lit(self.pack.first_day, pl.Date)
+        latest = records.usable.filter(in_term).join(others, on="subject", how="semi").sort("date")
+        latest = latest.unique(["trainee", "subject"], keep="last")
+        blank = dict.fromkeys((*self.pack.events.columns, "mark"))
+        for trainee, name, score in latest.select("trainee", "subject", "score").iter_rows():
+            own = dict.fromkeys(("slot", "event", "subject"), name)
+            self.results[trainee].append(blank | own | {"score": score})
 
     def fill(self, form: Form) -> Filled:
         found = [(sheet, *header) for sheet in form.book.worksheets if (header := header_of(sheet))]
@@ -108,8 +127,9 @@ class Filler:
 
     def events_of(self, name: str) -> set[str]:
         """The names of the standard's events that a header or a cell may mean."""
-        alike = (it for it in self.subjects if event_key(it) == event_key(name))
-        return {event.name for it in (name, *alike) for event in self.find(it)}
+        alike = {it for it in self.subjects if event_key(it) == event_key(name)}
+        scored = {event.name for it in (name, *alike) for event in self.find(it)}
+        return (alike & self.unscored) or scored
 
 
 class _FormTable:
