@@ -174,5 +174,16 @@ def test_bad_templates_and_places_are_refused(army, tmp_path):
 
 def test_a_subject_outside_the_standard_is_filled_too(army, tmp_path):
     (army / "ruck.csv").write_text("ID,Date,Pull-ups (reps)\n010,2026-04-15,12\n")
-    fill(army, book_of(tmp_path / "t.xlsx", [["ID", "MDL", "Pull-ups"], ["010"]]), tmp_path / "o.xlsx")
+    fill(
+        army,
+        book_of(tmp_path / "t.xlsx", [["ID", "MDL", "Pull-ups"], ["010"]]),
+        tmp_path / "o.xlsx",
+    )
     assert values(tmp_path / "o.xlsx")[1] == ("010", 220, 12)
+
+
+def test_a_serial_number_is_not_taken_for_the_id_of_someone_with_another_name(army, tmp_path):
+    rows = [["ID", "Name", "MDL"], [7, "Di Eng"], [8, "Bo Chan"]]
+    filled = fill(army, book_of(tmp_path / "t.xlsx", rows), tmp_path / "o.xlsx")
+    assert [row[2] for row in values(tmp_path / "o.xlsx")[1:]] == [None, 200]
+    assert filled.incomplete["row"][0] == 2

@@ -23,7 +23,7 @@ from drillwise.jobs.standard import load_standard
 from drillwise.planning.prospects import Prospects
 from drillwise.standards import Scorer, grade, scorer
 from drillwise.standards.ladders import Ladders
-from drillwise.standards.standard import Event, Threshold, ScoreTable
+from drillwise.standards.standard import Event, ScoreTable, Threshold
 
 
 @pytest.fixture(scope="module", params=["cn-2014-university", "us-aft-2025"])

@@ -65,7 +65,9 @@ def coming_test(
     if subjects.is_empty():
         raise NoNextTestError(later("There are no measured results to plan from."))
     day = date or day_after_undated(records)
-    gone = roster.left_out(records, day, settings.roster, standard and standard.rules.years)
+    gone = roster.left_out(
+        records, day, settings.roster, standard.rules.years if standard else None
+    )
     if gone.height == records.trainees.height:
         raise NoNextTestError(
             later(

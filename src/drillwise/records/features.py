@@ -2,8 +2,6 @@
 
 import polars as pl
 
-from drillwise.records.roster import ON_THE_DAY as ON_THE_DAY
-from drillwise.records.roster import values_on_day as values_on_day
 from drillwise.records.tables import Records, named
 from drillwise.records.vocabulary import key, meanings, role_of
 

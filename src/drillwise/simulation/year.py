@@ -103,13 +103,18 @@ def standard_rows(syllabus: Syllabus) -> list[list[object]]:
     marks = syllabus.scores(levels)
     subjects = syllabus.tidy()
     marks[POINTS.index(60)] = subjects["pass_mark"]
-    grades = [(_("Excellent"), 90, "yes"), (_("Good"), 80, "yes"), (_("Pass"), 60, "yes")]
     rows: list[list[object]] = [
         ["rule", "value"],
-        *(["total", "mean"], ["exempt", "rescale"], ["required", "held"], []),
+        ["total", "mean"],
+        ["exempt", "rescale"],
+        ["required", "held"],
+        [],
         ["grade", "total", "passes"],
-        *map(list, grades),
-        *([_("Fail"), 0, "no"], []),
+        [_("Excellent"), 90, "yes"],
+        [_("Good"), 80, "yes"],
+        [_("Pass"), 60, "yes"],
+        [_("Fail"), 0, "no"],
+        [],
         ["subject", "unit", "better", "must pass", *POINTS],
     ]
     for about, own in zip(subjects["subject", "unit", "better"].iter_rows(), marks.T, strict=True):

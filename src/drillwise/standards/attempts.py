@@ -57,9 +57,9 @@ def with_attempts(rows: pl.DataFrame, rules: Rules) -> pl.DataFrame:
 
 def _marks_with_their_day(rows: pl.DataFrame, tries: pl.DataFrame) -> pl.DataFrame:
     """A mark such as "exempt" belongs to the attempt of its day."""
-    keys = [*SITTING, pl.col("date").dt.date()]
-    days = tries.group_by(keys).agg(of_day=pl.col("attempt").max().cast(pl.Int32))
-    rows = rows.with_columns(day=keys[-1]).join(
+    day = pl.col("date").dt.date()
+    days = tries.group_by(*SITTING, day).agg(of_day=pl.col("attempt").max().cast(pl.Int32))
+    rows = rows.with_columns(day=day).join(
         days.rename({"date": "day"}), on=[*SITTING, "day"], how="left", maintain_order="left"
     )
     return rows.with_columns(attempt=pl.coalesce("of_day", "attempt")).drop("day", "of_day")

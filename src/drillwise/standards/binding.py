@@ -12,7 +12,7 @@ from drillwise.records import Records, units
 from drillwise.records.tables import MEASURED, SOURCE
 from drillwise.records.vocabulary import word_key
 from drillwise.standards.names import events_named, recognise
-from drillwise.standards.standard import Event, Threshold, Standard, ScoreTable
+from drillwise.standards.standard import Event, ScoreTable, Standard, Threshold
 
 _WRONG_UNIT = 10
 """Results that are all this many times beyond a table are in another unit, not remarkable."""

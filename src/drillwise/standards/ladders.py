@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from drillwise.standards.standard import Threshold, ScoreTable
+from drillwise.standards.standard import ScoreTable, Threshold
 
 Floats = NDArray[np.floating]
 Indices = NDArray[np.integer]

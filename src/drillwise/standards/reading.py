@@ -21,8 +21,8 @@ from drillwise.standards.standard import (
     Group,
     Kind,
     Rules,
-    Standard,
     ScoreTable,
+    Standard,
     first_day,
 )
 from drillwise.standards.validation import validate

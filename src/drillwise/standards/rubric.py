@@ -21,7 +21,7 @@ from drillwise.standards.ladders import (
     round_half_up,
 )
 from drillwise.standards.names import is_bmi
-from drillwise.standards.standard import Standard, ScoreTable
+from drillwise.standards.standard import ScoreTable, Standard
 
 
 class Rubric:

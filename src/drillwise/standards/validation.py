@@ -12,7 +12,14 @@ from drillwise.records.roster import ON_THE_DAY
 from drillwise.records.vocabulary import word_key
 from drillwise.standards.blocks import Faults
 from drillwise.standards.sharing import sharing
-from drillwise.standards.standard import Condition, GradeLine, Standard, ScoreTable, first_day, spans_of
+from drillwise.standards.standard import (
+    Condition,
+    GradeLine,
+    ScoreTable,
+    Standard,
+    first_day,
+    spans_of,
+)
 
 Found = Iterator[tuple[str, InputError]]
 Item = ScoreTable | GradeLine

@@ -12,8 +12,8 @@ from drillwise.records.roster.calendar import (
     academic_year,
     dated_listings,
     days_of,
-    real_dates,
     is_real,
+    real_dates,
 )
 from drillwise.records.roster.units import rolled_up
 from drillwise.records.tables import DATE, MEASURED, Records
@@ -36,7 +36,9 @@ def values_on_day(records: Records, rows: pl.DataFrame) -> pl.DataFrame:
     whole part of an age is exact on birthdays.
     """
     own = [name for name in ON_THE_DAY if rows.schema.get(name) == pl.Float64]
-    days = rows.select("trainee", *own, *({"round"} & {*rows.columns}), date=real_dates(records, rows))
+    days = rows.select(
+        "trainee", *own, *({"round"} & {*rows.columns}), date=real_dates(records, rows)
+    )
     roster = records.trainees
     if roster.schema.get("birth_year") != pl.Float64:
         roster = roster.with_columns(birth_year=pl.lit(None, pl.Float64))
@@ -223,7 +225,8 @@ def _last_recorded(records: Records, days: pl.DataFrame, name: str) -> pl.DataFr
         given = stated.select("trainee", date=pl.col("day").cast(DATE), value=name)
     if is_with_results:
         beside = results.select(
-"trainee", "round", "_round_order", date=real_dates(records, results), value=name)
+            "trainee", "round", "_round_order", date=real_dates(records, results), value=name
+        )
         beside = beside.drop_nulls("value").sort("_round_order", maintain_order=True)
         given = pl.concat([given, beside], how="diagonal")
     given = given.drop_nulls("value")

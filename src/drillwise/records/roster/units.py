@@ -25,7 +25,14 @@ def rolled_up(table: pl.DataFrame) -> pl.DataFrame:
         for unit, path in paths.items()
         for n in range(1, len(path) + 1)
     ]
-    schema = {"unit": pl.String, "within": pl.String, "depth": pl.Int32, "path": pl.List(pl.String)}
+    schema = pl.Schema(
+        {
+            "unit": pl.String(),
+            "within": pl.String(),
+            "depth": pl.Int32(),
+            "path": pl.List(pl.String),
+        }
+    )
     each = pl.DataFrame(levels, schema, orient="row")
     rolled = table.join(each, on="unit", how="left", maintain_order="left_right")
     return rolled.with_columns(is_own=pl.col("within").eq_missing(pl.col("unit")))

@@ -84,13 +84,11 @@ def _event_lines(pack: Pack, macros: Any) -> pl.DataFrame:
     )
     events = pl.concat([events, owed.with_columns(slot="subject")], how="diagonal")
     measures = {row["subject"]: words.measure(row) for row in pack.subjects.iter_rows(named=True)}
-    passed = pl.when("passed").then(pl.lit(pack.grades[pack.n_passing - 1]))
-    passed = passed.when(~pl.col("passed")).then(pl.lit(pack.grades[-1]))
     lines = events.select(
         *("subject", "slot", "result_text", "points_text", "bonus_text"),
         pl.col("is_short").fill_null(False),
         measure=pl.col("subject").replace_strict(measures, return_dtype=pl.String),
-        grade=pl.coalesce("grade", passed),
+        grade=pl.coalesce("grade", words.pass_or_fail(pack)),
         is_alternate=pl.col("subject") != pl.col("slot"),
     )
     html = stamped(macros.event, lines)

@@ -12,8 +12,9 @@ import polars as pl
 
 from drillwise.errors import InputError
 from drillwise.language import _
-from drillwise.records import Records, units
-from drillwise.records.vocabulary import has_chinese, key, role_of
+from drillwise.records import Records, feature_columns, units
+from drillwise.records.tables import TRAINEES, named
+from drillwise.records.vocabulary import folded, has_chinese, key, role_of
 from drillwise.reports import wording
 from drillwise.reports.csv_files import FORMULA
 from drillwise.reports.results import words
@@ -56,7 +57,10 @@ class Filler:
         self.unscored: set[str] = set()
         self.events = {event.name: event for event in standard.events}
         self.subjects = {row["subject"]: row for row in pack.subjects.iter_rows(named=True)}
-        known = records.trainees.select("trainee", "birth_date")
+        attributes = [it for it in feature_columns(records)["trainees"] if it not in TRAINEES]
+        self.attributes = {key(name): f"roster.{name}" for name in attributes}
+        own = (named(name).name.prefix("roster.") for name in attributes)
+        known = records.trainees.select("trainee", "birth_date", *own)
         people = pack.people.join(known, on="trainee", maintain_order="left")
         self.people = {row["trainee"]: row for row in people.iter_rows(named=True)}
         self.results: dict[str, list[Row]] = defaultdict(list)
@@ -78,8 +82,10 @@ class Filler:
         )
 
     def _add_unscored(self, records: Records, standard: Standard) -> None:
-        """The term's last result in each subject that the standard passes over, such as eyesight."""
-        others = records.subjects.filter(~pl.col("subject").is_in(list(recognise(standard, records))))
+        """The term's last result in each subject that the standard passes over."""
+        others = records.subjects.filter(
+            ~pl.col("subject").is_in(list(recognise(standard, records)))
+        )
         for about in others.iter_rows(named=True):
             name = about["subject"]
             self.subjects[name] = about | {"clock": False, "decimals": 2}
@@ -107,10 +113,11 @@ class Filler:
         rows = [(table, *row) for table in tables for row in table.listed()]
         if not rows:
             rows = [(tables[0], *row) for row in tables[0].appended()]
-        incomplete, n_rows = [], 0
+        incomplete: list[tuple[object, ...]] = []
+        n_rows = 0
         for table, number, trainee, name in rows:
             lacks = [_("Not among those who were due at this test")]
-            if trainee in self.people:
+            if trainee and trainee in self.people:
                 lacks = table.write(number, trainee)
                 n_rows += any(it["score"] is not None for it in self.results[trainee])
             if lacks:
@@ -124,6 +131,13 @@ class Filler:
             if trainee not in placed and person["outcome"] not in ("absent", "exempt")
         ]
         return Filled(n_rows, pl.DataFrame(incomplete, INCOMPLETE, orient="row"))
+
+    def may_be(self, trainee: str, name: str) -> bool:
+        """False where a row's name is plainly another's, as beside a mere serial number."""
+        ours = _name_key(self.people.get(trainee, {}).get("name")).split()
+        theirs = _name_key(name).split()
+        is_alike = bool({*ours} & {*theirs}) or sorted("".join(ours)) == sorted("".join(theirs))
+        return is_alike or not ours or not theirs
 
     def events_of(self, name: str) -> set[str]:
         """The names of the standard's events that a header or a cell may mean."""
@@ -148,8 +162,8 @@ class _FormTable:
         self.has_events = any(self.events.values()) or self.subject_column is not None
         usual = "{minutes}'{seconds}" if has_chinese(columns[-1].header) else "{minutes}:{seconds}"
         # An example in one timed column speaks for the others.
-        shown = (form for it in columns if "{" in (form := it.time_form("")) and "." not in form)
-        usual = next(shown, usual)
+        shown = (it.time_form("") for it in columns)
+        usual = next((it for it in shown if "{" in it and "." not in it), usual)
         self.time_forms = {it.number: it.time_form(usual) for it in columns}
 
     def listed(self) -> list[tuple[int, str | None, str | None]]:
@@ -169,7 +183,13 @@ class _FormTable:
                     or self._by_national_id(it)
                     for it in ids
                 )
-                rows.append((number, next(filter(None, found), None), name or None))
+                rows.append(
+                    (
+                        number,
+                        next((it for it in found if it and filler.may_be(it, name)), None),
+                        name or None,
+                    )
+                )
         if not any(trainee for _number, trainee, _name in rows):
             once = _one_each((_name_key(name), str(number)) for number, _trainee, name in rows)
             return [
@@ -205,13 +225,13 @@ class _FormTable:
     def write(self, number: int, trainee: str) -> list[str]:
         """Fill one row, and return what it lacks."""
         person, results = self.filler.people[trainee], self.filler.results[trainee]
-        named = self.subject_column and self.sheet.cell(number, self.subject_column.number).value
-        if named:
+        asked = self.subject_column and self.sheet.cell(number, self.subject_column.number).value
+        if asked:
             results = [
                 it
                 for it in results
-                if (it["event"] or "") in self.filler.events_of(str(named))
-                or it["subject"] == named
+                if (it["event"] or "") in self.filler.events_of(str(asked))
+                or it["subject"] == asked
             ]
         alternate = next((it for it in results if it["subject"] != it["slot"]), None)
         for column in self.columns:
@@ -219,7 +239,7 @@ class _FormTable:
             if events:
                 result = next((it for it in results if it["event"] in events), None)
                 value = result and self._of_result(column, result)
-            elif named and column.role in ("score", "points"):
+            elif asked and column.role in ("score", "points"):
                 result = results[0] if results else None
                 value = result and (
                     result["points"] if column.role == "points" else self._of_result(column, result)
@@ -232,13 +252,15 @@ class _FormTable:
                 and self.sheet.cell(number, column.number).value is None
             ):
                 value = self._of_person(column, person)
+            elif self.sheet.cell(number, column.number).value is None:
+                value = person.get(self.filler.attributes.get(key(column.header), ""))
             if value is not None:
                 self._put(number, column, value)
         if not results:
             return [_(words.OUTCOMES["absent"])]
         return [
             f"{it['subject']} ({it['mark']})" for it in results if it["open"] and it["mark"]
-        ] or ([_(words.OUTCOMES["incomplete"])] * (person["passed"] is None and not named))
+        ] or ([_(words.OUTCOMES["incomplete"])] * (person["passed"] is None and not asked))
 
     def _of_person(self, column: FormColumn, person: Row) -> object:
         value = person[column.role or ""]
@@ -298,4 +320,4 @@ def _one_each(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
 
 
 def _name_key(name: str | None) -> str:
-    return " ".join(sorted(re.findall(r"\w+", (name or "").casefold())))
+    return " ".join(sorted(re.findall(r"\w+", folded(name or ""))))

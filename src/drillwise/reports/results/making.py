@@ -179,12 +179,14 @@ def _subjects(
             unit = about.get("unit") or (own[0].unit if own else None)
             place = min(map(places.__getitem__, own), default=len(places))
             rows.append((name, unit, about.get("_scale"), place))
-    schema = {
-        "subject": pl.String,
-        "unit": pl.String,
-        "_scale": pl.List(pl.String),
-        "place": pl.Int32,
-    }
+    schema = pl.Schema(
+        {
+            "subject": pl.String(),
+            "unit": pl.String(),
+            "_scale": pl.List(pl.String),
+            "place": pl.Int32(),
+        }
+    )
     subjects = pl.DataFrame(rows, schema, orient="row").sort("place", maintain_order=True)
     return subjects.join(measured, on="subject", how="left", maintain_order="left").select(
         "subject",

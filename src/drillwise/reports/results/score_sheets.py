@@ -110,7 +110,7 @@ class _SheetWriter:
             sheet.set_column(place, place, 11, self.date)
             write, style = sheet.write_datetime, self.date
         else:
-            longest = (values.str.len_bytes() + values.str.len_chars()).max() or 0
+            longest = max((values.str.len_bytes() + values.str.len_chars()).drop_nulls(), default=0)
             sheet.set_column(place, place, min(max(longest // 2 + 2, 7), 40))
             write, style = sheet.write_string, self.text
         for row, value in enumerate(values, _HEADER_ROW + 1):

@@ -94,12 +94,16 @@ def total(pack: Pack, value: float | None) -> str:
     return "" if value is None else f"{value:.{pack.decimals}f}"
 
 
+def pass_or_fail(pack: Pack) -> pl.Expr:
+    """For a row of events, the standard's plainest word for its verdict."""
+    words = {True: pack.grades[pack.n_passing - 1], False: pack.grades[-1]}
+    return pl.col("passed").replace_strict(words, default=None, return_dtype=pl.String)
+
+
 def marks(pack: Pack) -> pl.Expr:
     """For a row of events without a score, the word in its place."""
-    typed = pl.when("passed").then(pl.lit(pack.grades[pack.n_passing - 1]))
-    typed = typed.when(~pl.col("passed")).then(pl.lit(pack.grades[-1]))
     word = pl.col("status").replace_strict({it: _(MARKS[it]) for it in MARKS}, default=None)
-    return pl.when(pl.col("score").is_null()).then(pl.coalesce(word, typed))
+    return pl.when(pl.col("score").is_null()).then(pl.coalesce(word, pass_or_fail(pack)))
 
 
 def verdict() -> pl.Expr:
@@ -137,8 +141,8 @@ def follow_up(pack: Pack) -> pl.DataFrame:
         ~pl.col("has_gone"),
         pl.col("retest_due") | pl.col("outcome").is_in(["absent", "incomplete"]),
     )
-    short = pack.events.filter(~pl.col("passed")).group_by("trainee")
-    short = short.agg(short=pl.col("subject").str.join(comma))
+    failed = pack.events.filter(~pl.col("passed"))
+    short = failed.group_by("trainee").agg(short=pl.col("subject").str.join(comma))
     whole = pl.lit(_("The whole test"))
     because = pl.format(_("The whole test (fell short in {subjects})", subjects="{}"), "short")
     for table in (lists, short):
