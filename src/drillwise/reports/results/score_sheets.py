@@ -73,7 +73,9 @@ class _SheetWriter:
         )
         # As text, a typed 12:30 stays twelve and a half minutes and an id keeps its zeros.
         self.text = book.add_format({"num_format": "@", "valign": "vcenter"})
-        self.date = book.add_format({"num_format": "yyyy-mm-dd", "valign": "vcenter"})
+        self.date = book.add_format(
+            {"num_format": "yyyy-mm-dd", "align": "center", "valign": "vcenter"}
+        )
         self.shaded = book.add_format({"num_format": "@", "bg_color": "#D5D9DD"})
 
     def write(self, heading: str, people: pl.DataFrame) -> None:
@@ -84,7 +86,7 @@ class _SheetWriter:
         headers = [*self.fixed, *self.body, *map(words.header, subjects)]
         sheet.write_string(0, 0, heading, self.title)
         sheet.set_default_row(22)
-        sheet.set_row(_HEADER_ROW, 48)
+        sheet.set_row(_HEADER_ROW, 62)
         for place, header in enumerate(headers):
             sheet.write_string(_HEADER_ROW, place, header, self.header)
         for place, name in enumerate(self.fixed.values()):
@@ -107,7 +109,10 @@ class _SheetWriter:
 
     def _column(self, sheet: Any, place: int, values: pl.Series) -> None:
         if values.dtype == pl.Date:
-            sheet.set_column(place, place, 11, self.date)
+            sheet.set_column(place, place, 12, self.date)
+            hint = _("Change this to the day on which the test was taken.")
+            cells = _HEADER_ROW + 1, place, _HEADER_ROW + len(values), place
+            sheet.data_validation(*cells, {"validate": "any", "input_message": hint})
             write, style = sheet.write_datetime, self.date
         else:
             longest = max((values.str.len_bytes() + values.str.len_chars()).drop_nulls(), default=0)
