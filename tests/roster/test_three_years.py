@@ -21,7 +21,7 @@ def test_no_past_verdict_changes_and_no_leaver_is_listed(tmp_path, keeps_old_ros
         inputs, standard = with_standard(load(tmp_path))
         grades = grade(inputs.records, standard)
         test = coming_test(inputs.records, standard, inputs.settings)
-        verdicts = set(grades.totals.select(VERDICT).rows())
+        verdicts = set(grades.totals.drop_nulls("total").select(VERDICT).rows())
         assert known <= verdicts
         known.update(verdicts)
         here = {it.id for it in university.here}
@@ -36,7 +36,7 @@ def test_no_past_verdict_changes_and_no_leaver_is_listed(tmp_path, keeps_old_ros
         university.open_year(year)
         if known:  # the roster is promoted before any test of the new year
             look()
-        university.hold_tests()
+        university.hold_tests(after_intake=look if year == 2026 else lambda: None)
         grades, _ = look()
         now = grades.totals.filter(pl.col("date").dt.year() == year)
         wanted = {(it.id, year - it.intake + 1) for it in university.here}

@@ -83,10 +83,11 @@ class University:
     def here(self):
         return [it for it in self.students if it.intake > self.year - 4 and it.status == "在读"]
 
-    def hold_tests(self):
+    def hold_tests(self, after_intake=lambda: None):
         """First-years in late August, the others in October, and everyone's run in December."""
         new = [it for it in self.here if it.intake == self.year]
         self._sheet("新生体测", (8, 26), new, EVENTS, weigh=True)
+        after_intake()
         self._sheet("体测", (10, 15), [it for it in self.here if it not in new], EVENTS, weigh=True)
         self._sheet("长跑", (12, 16), self.here, RUNS)
 

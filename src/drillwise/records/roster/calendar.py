@@ -149,12 +149,11 @@ def _roster_days(members: pl.DataFrame, sat: pl.DataFrame) -> pl.DataFrame:
     newest = pl.lit(tables["day"].max(), pl.Date)
     is_current = (day == newest).fill_null(False) | pl.col("n").is_null()
     current = members.join(tables.filter(is_current), on="table", how="semi")
-    new = current.join(sat, on="trainee", how="anti")
+    new = current.join(sat.filter(day <= newest), on="trainee", how="anti")
     staying = current.filter(~pl.col("status").is_in(GONE).fill_null(False))
     sitters = sat.filter(day == newest)
     has_turned = (
-        sat.filter(day > newest).join(staying, on="trainee", how="semi").height * 2 < staying.height
-        and new.height > TURNOVER * current.height
+        new.height > TURNOVER * current.height
         and sitters.join(staying, on="trainee", how="anti").height > TURNOVER * sitters.height
     )
     after = pl.lit(sat["last_day"].max(), pl.Date) + pl.duration(days=1)
