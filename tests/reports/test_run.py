@@ -2,7 +2,7 @@ import re
 import subprocess
 import sys
 import zipfile
-from dataclasses import fields
+from dataclasses import fields, is_dataclass
 
 import polars as pl
 import pytest
@@ -46,12 +46,17 @@ def test_the_files_agree_with_the_page(done, out):
 
 def test_a_briefing_loads_back_whole_and_without_jax(done, out):
     loaded = Briefing.load(out)
-    for field in fields(Briefing):
-        ours, theirs = getattr(done.briefing, field.name), getattr(loaded, field.name)
-        if isinstance(ours, pl.DataFrame):
+
+    def assert_same(ours, theirs):
+        if is_dataclass(ours):
+            for field in fields(ours):
+                assert_same(getattr(ours, field.name), getattr(theirs, field.name))
+        elif isinstance(ours, pl.DataFrame):
             assert_frame_equal(ours, theirs)
         else:
             assert ours == theirs
+
+    assert_same(done.briefing, loaded)
     code = (
         "import sys, pathlib; from drillwise.reports import briefing, pages;"
         "pages.context(briefing.Briefing.load(pathlib.Path(sys.argv[1])));"

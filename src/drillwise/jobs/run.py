@@ -26,6 +26,8 @@ from drillwise.reports.gathering import gather, look_back, with_last_test
 from drillwise.reports.pages import REPORT, write_pages
 from drillwise.reports.results import Pack, make_pack, write_pack
 from drillwise.reports.results.writing import PAGE as RESULTS_PAGE
+from drillwise.reports.week import field_book
+from drillwise.reports.week.papers import REVIEW, week_tables, write_papers
 from drillwise.reports.workbook import WORKBOOK, write_workbook
 from drillwise.settings import Settings, validated
 from drillwise.standards import Grades, grade
@@ -47,7 +49,7 @@ class Run:
         briefing = self.briefing
         with speaking(briefing.language), _second_core() as meanwhile:
             report_progress(later("Writing the tables"))
-            others = meanwhile(self._write_pack_and_model, folder)
+            others = meanwhile(self._write_the_rest, folder)
             tables = tables_of(briefing) | (self.grades.tables() if self.grades else {})
             write_tables(tables, folder)
             write_workbook(briefing, tables, folder / WORKBOOK)
@@ -55,10 +57,13 @@ class Run:
             briefing.save(folder)
             others.result()
 
-    def _write_pack_and_model(self, folder: Path) -> None:
+    def _write_the_rest(self, folder: Path) -> None:
         if self.pack:
             write_pack(self.pack, folder)
             self.pack.save(folder)
+        if book := self.briefing.field_book:
+            write_tables(week_tables(book), folder)
+            write_papers(book, folder)
         self.planned.plan.what_if.save(folder / WHAT_IF)
         model_file.save(self.planned.model, folder / MODEL)
 
@@ -84,7 +89,7 @@ def run(
     records = inputs.records
     with speaking(inputs.language), _second_core() as meanwhile:
         if out is not None:
-            refuse_unless_free(Path(out), inputs.paths, names=(REPORT, MODEL, RESULTS_PAGE))
+            refuse_unless_free(Path(out), inputs.paths, names=(REPORT, MODEL, RESULTS_PAGE, REVIEW))
         if isinstance(model, str | Path):
             model = model_file.load(Path(model))
         chosen = {"seed": seed, "kind": kind, "conditions": False}
@@ -92,18 +97,24 @@ def run(
         test = plannable_test(inputs, rules)
         grades = grade(records, rules, inputs.settings.roster) if rules else None
         findings = meanwhile(look_back, records, test, grades, options)
-        planned = plan(inputs, hours=hours, model=model, standard=standard, kind=kind, seed=seed)
+        planned = plan(
+            inputs, hours=hours, model=model, standard=standard, kind=kind, seed=seed, test=test
+        )
         briefing = gather(
-            *(records, rules, grades, test, planned.model, planned.outlook, planned.plan),
+            *(planned.inputs.records, rules, grades, test),
+            *(planned.model, planned.outlook, planned.plan),
             places=inputs.settings.remedial_places,
         )
+        book = field_book(records, rules, test, planned.outlook, planned.plan, simulated=simulated)
         pack = None
         if rules and grades:
             grades = with_graduation_chances(grades, records, rules, planned.outlook)
             pack = make_pack(records, rules, grades, test, simulated=simulated)
             briefing = with_last_test(briefing, pack)
         report_progress(later("Trying the forecast on the last test"))
-        briefing = replace(briefing, simulated=simulated, **findings.result()._asdict())
+        briefing = replace(
+            briefing, simulated=simulated, field_book=book, **findings.result()._asdict()
+        )
         done = Run(briefing, planned, grades, pack)
         if out is not None:
             with output_folder(Path(out), inputs.paths, job="run") as folder:

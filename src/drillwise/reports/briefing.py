@@ -1,7 +1,7 @@
 """Everything that one run found. Pages, workbook and CSV files are all made from it."""
 
 import datetime
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -11,6 +11,7 @@ import polars as pl
 from drillwise.language import Language, later
 from drillwise.planning.outlook import LIKELY as LIKELY
 from drillwise.reports.storing import load_fields, save_fields
+from drillwise.reports.week import FieldBook
 
 FOLDER = "briefing"
 SET_ASIDE = later("set aside")
@@ -18,15 +19,24 @@ SET_ASIDE = later("set aside")
 
 Row = dict[str, Any]
 
-_UNKNOWN = pl.lit(None, pl.Float64)
+_UNKNOWN, _NO_TEXT = pl.lit(None, pl.Float64), pl.lit(None, pl.String)
 _SINCE_FIRST_RELEASE = {
     "register": {
         "standing": _UNKNOWN,
         "fell": pl.lit(False),
         "_units": pl.lit(None, pl.List(pl.String)),
         "last_date": pl.lit(None, pl.Date),
+        "points_short": _UNKNOWN,
+        "cheapest": _NO_TEXT,
+        "held_back": pl.lit(False),
     },
-    "forecasts": {"fell": pl.lit(False)},
+    "forecasts": {
+        "fell": pl.lit(False),
+        "usual_hours": _UNKNOWN,
+        "activity": _NO_TEXT,
+        "kind": _NO_TEXT,
+    },
+    "subjects": {"usual_hours": _UNKNOWN},
     "units": dict.fromkeys(("low", "high", "last_graded", "last_passed"), _UNKNOWN),
 }
 """Columns that an older briefing lacks, with what stands in for them."""
@@ -74,7 +84,7 @@ class Briefing:
     clock       whether results are times of a minute or more
     trainees, expected_failures, expected_failures_after: in the next test
     listed      trainees on the risk list whom this subject endangers most
-    planned, hours: trainees with hours in it, and their sum
+    planned, hours: trainees with hours in it, and their sum; usual_hours is the usual sum
     gain, gain_is, estimate, low, high: as in `Plan.effects`
     """
     register: pl.DataFrame
@@ -82,7 +92,7 @@ class Briefing:
 
     trainee, name, unit, _units: as in the records
     rank        1 for the most at risk
-    p_pass, p_pass_after, total, total_after, hours, spare, at_limit: as in `Plan.trainees`
+    p_pass, p_pass_after, hours and the other columns of `Plan.trainees`
     subject     the one that endangers them most
     listed      whether they are on the risk list
     fell        whether their last test was well below their earlier ones
@@ -120,6 +130,7 @@ class Briefing:
     track: pl.DataFrame = field(default_factory=pl.DataFrame)
     """`metrics.by_subject` of the forecast's record, after a row for all subjects."""
     problems: pl.DataFrame = field(default_factory=pl.DataFrame)
+    field_book: FieldBook | None = None
 
     @property
     def has_standard(self) -> bool:
@@ -167,7 +178,9 @@ class Briefing:
         return {name: spans(getattr(self, name)) for name in ("register", "forecasts", "history")}
 
     def save(self, out: Path) -> None:
-        save_fields(self, out / FOLDER)
+        save_fields(replace(self, field_book=None), out / FOLDER)
+        if self.field_book:
+            self.field_book.save(out / FOLDER)
 
     @classmethod
     def load(cls, out: Path) -> Self:
@@ -177,4 +190,4 @@ class Briefing:
             saved[name] = saved[name].with_columns(
                 value.alias(it) for it, value in columns.items() if it not in saved[name]
             )
-        return cls(**saved)
+        return cls(**saved | {"field_book": FieldBook.load(out / FOLDER)})

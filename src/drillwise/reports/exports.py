@@ -24,7 +24,7 @@ def tables_of(briefing: Briefing) -> dict[str, pl.DataFrame]:
         "register": _with_basis(briefing, briefing.register).select(
             *(*_WHO, "rank", "listed", "subject", "p_pass", "p_pass_after", "total"),
             *("total_after", "gain_is", "hours", "last_total", "last_grade", "last_passed"),
-            "fell",
+            *("fell", "points_short", "cheapest", "held_back"),
         ),
         "units": _with_basis(briefing, briefing.units.drop("page")),
         "wider_units": briefing.wider_units if briefing.wider_units.height else pl.DataFrame(),
@@ -52,6 +52,8 @@ def tables_of_plan(briefing: Briefing) -> dict[str, pl.DataFrame]:
         "plans": planned.select(
             *("trainee", "subject", "hours", "date", "name", "unit", "group"),
             *("p_pass", "p_pass_after", "gain_is", "predicted", "predicted_after"),
+            *("usual_hours", "activity", "kind"),
+            planned="hours",  # which stays when the hours are corrected to those trained
         ),
         "risk": _risk(briefing),
         "groups": briefing.groups,
@@ -111,4 +113,5 @@ def _risk(briefing: Briefing) -> pl.DataFrame:
         pl.Series("reason", map(scores.reason, rows), dtype=pl.String),
         *("total", "standing", "subject_standing", "date", "no_history", *REASONS),
         *("higher_is_better", "trainable", "must_pass", "margin", "fell"),
+        *("points_short", "cheapest"),
     )

@@ -234,6 +234,7 @@ def _subjects(
         *_failures(),
         planned=(pl.col("hours") > 0).sum(),
         hours=pl.col("hours").sum(),
+        usual_hours=pl.col("usual_hours").sum(),
     )
     subjects = precision_of(records)
     listed = register.group_by("subject").agg(pl.col("listed").sum())

@@ -1,5 +1,6 @@
 """What one trainee's sheet holds: their own results, forecasts and plan, and nobody else's."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -14,6 +15,7 @@ from drillwise.reports.stamping import stamped, worded
 from drillwise.reports.wording import Scores, chance, day, graduation, number
 
 LINES_A_PAGE = 16
+FEWEST_PRINTED = 3
 RESULTS_A_LINE = 4
 OTHERS_A_PAGE = 12
 _PAIR = ["trainee", "subject"]
@@ -30,16 +32,20 @@ class Handout:
     person: Row
     """Their row of the register."""
     plan: list[Row]
-    """subject, hours and group, most hours first."""
+    """subject, hours, usual_hours and group, most hours first."""
     lines: list[Line]
     """Weakest first."""
     has_marks: bool
     n_left_out: int
+    n_off_paper: int
+    """Subjects for which there is no room on the screen, and on a printed page."""
     others: list[str]
     """Latest results in subjects that are not in the next test."""
     points: Markup
     """What each event earned in their last graded test."""
     graduation: str
+    week: Markup
+    """Their timetable, doses and injuries."""
 
     @property
     def table_rows(self) -> Markup:
@@ -51,6 +57,7 @@ def handouts(
     scores: Scores,
     people: pl.DataFrame,
     macros: Any,
+    weeks: Mapping[str, Markup],
     most: int | None = LINES_A_PAGE,
 ) -> dict[str, Handout]:
     """For rows of the register, with the `macros` of sheet_line.html.
@@ -63,12 +70,16 @@ def handouts(
     )
     history = briefing.history.filter(is_theirs)
     history = history.with_columns(text=_results(scores, history))
-    kept = by_need.filter(pl.int_range(pl.len()).over("trainee") < (most or by_need.height))
+    place = pl.int_range(pl.len()).over("trainee")
+    room = pl.col("trainee").replace_strict(_room(briefing, people, weeks), return_dtype=pl.Int64)
+    kept = by_need.with_columns(is_printed=place < room).filter(place < (most or by_need.height))
     lines = _lines(scores, kept.sort(_WEAKNESS, maintain_order=True), history)
-    drawn = lines.select("trainee", "subject", "has_marks", html=stamped(macros.line, lines))
-    by_trainee = drawn.group_by("trainee").agg("subject", "html", pl.col("has_marks").first())
+    drawn = lines.select(*_PAIR, "has_marks", "is_printed", html=stamped(macros.line, lines))
+    by_trainee = drawn.group_by("trainee").agg(
+        "subject", "html", pl.first("has_marks"), pl.sum("is_printed")
+    )
     own_lines = by_trainee.rows_by_key("trainee", unique=True)
-    planned = by_need.filter(pl.col("hours") > 0).select("trainee", "subject", "hours", "group")
+    planned = by_need.filter(pl.col("hours") > 0).select(*_PAIR, "hours", "usual_hours", "group")
     plans = planned.rows_by_key("trainee", named=True)
     n_subjects = dict(by_need.group_by("trainee").len().iter_rows())
     others = _others(history.join(by_need, on=_PAIR, how="anti", maintain_order="left"))
@@ -79,19 +90,33 @@ def handouts(
 
     def handout(person: Row) -> Handout:
         trainee = person["trainee"]
-        subjects, rows, has_marks = own_lines.get(trainee, ([], [], False))
+        subjects, rows, has_marks, n_printed = own_lines.get(trainee, ([], [], False, 0))
         return Handout(
             person,
             plans.get(trainee, []),
             list(map(Line, subjects, rows)),
             has_marks,
             n_subjects.get(trainee, 0) - len(rows),
+            n_subjects.get(trainee, 0) - n_printed,
             others.get(trainee, []),
             Markup(points.get(trainee, "")),
             graduation(*seniors[trainee]) if trainee in seniors else "",
+            weeks.get(trainee, Markup()),
         )
 
     return {person["trainee"]: handout(person) for person in people.iter_rows(named=True)}
+
+
+def _room(briefing: Briefing, people: pl.DataFrame, weeks: Mapping[str, Markup]) -> dict[str, int]:
+    """How many subjects fit on each one's printed page, beside what else it holds."""
+    book, room = briefing.field_book, {}
+    has_timetable = bool(book and book.sessions)
+    for trainee, fell in people["trainee", "fell"].iter_rows():
+        week = weeks.get(trainee, "")
+        # In lines of the table of subjects. A dose has its method under it, but for a timetable.
+        for_week = 1 + 2 * has_timetable + week.count("<tr") * (0.8 if has_timetable else 1.2)
+        room[trainee] = max(FEWEST_PRINTED, int(LINES_A_PAGE - 1 - fell - for_week * bool(week)))
+    return room
 
 
 def _results(scores: Scores, history: pl.DataFrame) -> pl.Series:
@@ -155,6 +180,7 @@ def _lines(scores: Scores, forecasts: pl.DataFrame, history: pl.DataFrame) -> pl
         line=worded(shown, scores.score, "line", "subject"),
         distance=worded(shown, distance, *standing),
         chance=pl.Series(map(chance, shown["p_pass"]), dtype=pl.String),
+        is_printed="is_printed",
         is_tested=pl.col("text").is_not_null(),
         is_dated=pl.col("latest").is_not_null(),
         has_mark=has_mark,

@@ -119,7 +119,8 @@ class Overview:
     def planned_subjects(self) -> list[Row]:
         """Most hours first, each with its number of `groups`."""
         groups = self.briefing.groups.group_by("subject").agg(groups=pl.len())
-        planned = self.briefing.subjects.join(groups, on="subject", maintain_order="left")
+        planned = self.briefing.subjects.filter(pl.col("hours") > 0)
+        planned = planned.join(groups, on="subject", how="left", maintain_order="left")
         most_first = planned.sort("hours", descending=True, maintain_order=True)
         return most_first.head(MOST_SUBJECTS).to_dicts()
 

@@ -18,6 +18,7 @@ from drillwise.reports import answer, charts, wording
 from drillwise.reports.briefing import Briefing
 from drillwise.reports.handouts import LINES_A_PAGE, Handout, handouts
 from drillwise.reports.overview import Overview, by_cause
+from drillwise.reports.week import own_week
 
 TEMPLATES = Path(__file__).with_name("templates")
 STATIC = Path(__file__).with_name("static")
@@ -73,9 +74,13 @@ def context(briefing: Briefing) -> dict[str, Any]:
     scores = wording.Scores(briefing.subjects)
     macros = environment().get_template("sheet_line.html").module
 
+    def sheets(people: pl.DataFrame, most: int | None = LINES_A_PAGE) -> dict[str, Handout]:
+        book, drawing = briefing.field_book, environment().get_template(own_week.TEMPLATE).module
+        weeks = own_week.own_weeks(book, people["trainee"].to_list(), drawing) if book else {}
+        return handouts(briefing, scores, people, macros, weeks, most)
+
     def handout(trainee: str, most: int | None = LINES_A_PAGE) -> Handout:
-        person = briefing.register.filter(trainee=trainee)
-        return handouts(briefing, scores, person, macros, most)[trainee]
+        return sheets(briefing.register.filter(trainee=trainee), most)[trainee]
 
     return {
         "briefing": briefing,
@@ -89,7 +94,7 @@ def context(briefing: Briefing) -> dict[str, Any]:
         "raise_the_limit": _(RAISE_THE_LIMIT),
         "basis": answer.basis_of_gains(briefing),
         "handout": handout,
-        "handouts": lambda people: handouts(briefing, scores, people, macros),
+        "handouts": sheets,
         "trainee_url": lambda row: f"{quote(row['page'])}#t-{quote(row['trainee'], safe='')}",
         "unit_url": lambda row: quote(row["page"]),
         "settings_url": None,

@@ -15,6 +15,7 @@ SHEETS = {
     "unserved": later("Short of hours"),
     "left_out": later("Not included"),
 }
+HOURS = "#,##0.0#"
 SCORE, CHANGE = "score", "change"
 """Formats that depend on the row's subject."""
 IN_ENGLISH = frozenset({"gain_is"})
@@ -25,7 +26,11 @@ COLUMNS = {
     "unit": (later("Unit"), TEXT),
     "subject": (later("Subject"), TEXT),
     "date": (later("Date"), DAY),
-    "hours": (later("Weekly hours"), "#,##0.0#"),
+    "hours": (later("Weekly hours"), HOURS),
+    "usual_hours": (later("Usual hours"), HOURS),
+    "planned": (later("Hours planned"), HOURS),
+    "points_short": (later("Points short"), FIGURE),
+    "cheapest": (later("Points come cheapest in"), TEXT),
     "rank": (later("Rank by risk"), COUNT),
     "listed": (later("On the risk list"), COUNT),
     "fell": (later("Fell at the last test"), TEXT),
