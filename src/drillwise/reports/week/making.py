@@ -61,6 +61,7 @@ def field_book(
         blocks = blocks.sort("trainee", pl.col("day").cast(pl.Enum(DAYS)), "turn", "block")
     last = outlook.rows.select(*_PAIR, best="last")
     people = by_unit(records.trainees.sort(by_name(pl.coalesce("name", "trainee")), "trainee"))
+    timetabled = people.join(blocks.drop_nulls("day"), "trainee", "semi", maintain_order="left")
     week = timetable.settings if timetable else None
     return FieldBook(
         simulated=simulated,
@@ -75,9 +76,7 @@ def field_book(
         blocks=blocks.join(last, on=_PAIR, how="left", maintain_order="left"),
         served=_served(plan),
         injuries=_injuries(records, test, plan),
-        papers=_papers(
-            people.join(blocks.drop_nulls("day"), on="trainee", how="semi", maintain_order="left")
-        ),
+        papers=_papers(timetabled, term),
         programme=review.programme,
         doubt=review.doubt,
         not_improved=review.not_improved,
@@ -143,8 +142,10 @@ def _injuries(records: Records, test: ComingTest, plan: Plan) -> pl.DataFrame:
     return both.unique(_PAIR, keep="first", maintain_order=True)
 
 
-def _papers(people: pl.DataFrame) -> pl.DataFrame:
+def _papers(people: pl.DataFrame, term: Term) -> pl.DataFrame:
+    """A workbook's name has its term, so that returning it does not replace an earlier one."""
+    stem = f"{FOLDER}/attendance-{term.start}-" if term.start else f"{FOLDER}/attendance-"
     units = people.unique("unit", keep="first", maintain_order=True)
     page = unit_file(FOLDER)
-    workbook = page.str.replace(f"^{FOLDER}/", f"{FOLDER}/attendance-").str.replace("html$", "xlsx")
+    workbook = page.str.replace(f"^{FOLDER}/", stem).str.replace("html$", "xlsx")
     return units.select("unit", page=page, workbook=workbook)
