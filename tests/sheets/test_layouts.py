@@ -831,6 +831,20 @@ LAYOUTS = {
         "Timestamp|Score|ID|How many knots?\n2026-03-05 10:00:00|8 / 10|K1|4",
         "K1 Score=8",
     ),
+    "subjects and full marks above the words for people": (
+        "Marks||Knots|Radio|Drill\n|Out of|10|20|5\nLast name|First name\n"
+        "Ash|Al|9|19|4\nBay|Bo|7|12|5",
+        "Ash Al Knots=9, Al Radio=19, Al Drill=4; Bay Bo Knots=7, Bo Radio=12, Bo Drill=5",
+    ),
+    "a weighted mark under an unknown header": (
+        "ID|Knots|Radio|Carried\nK1|50|60|57\nK2|90|40|55\nK3|20|80|62\nK4|70|70|70\nK5|10|90|66",
+        "K1 Knots=50, Radio=60; K2 Knots=90, Radio=40; K3 Knots=20, Radio=80;"
+        "K4 Knots=70, Radio=70; K5 Knots=10, Radio=90",
+    ),
+    "ids that most people lack": (
+        "ID|Name|Dips\nK1|Ash|9\n|Bay|4\n|Cob|7",
+        "Ash Dips=9; Bay Dips=4; Cob Dips=7",
+    ),
     "summary rows with unknown words": (
         """
         ID|Name|Dips

@@ -37,7 +37,7 @@ class Hints:
 
 
 @dataclass
-class Scores:
+class ScoreReading:
     """Each array has an entry for each distinct text."""
 
     values: Floats
@@ -50,7 +50,7 @@ class Scores:
     """The formats between which the cells cannot decide."""
 
 
-def read_scores(cells: Cells, hints: Hints) -> Scores:
+def read_scores(cells: Cells, hints: Hints) -> ScoreReading:
     if not hints.scale and cells.words and marks_completion(cells):
         hints = replace(hints, scale=["incomplete", "complete"])
     states = np.where(cells.has_text, UNREADABLE, BLANK).astype(np.int8)
@@ -76,7 +76,7 @@ def read_scores(cells: Cells, hints: Hints) -> Scores:
         hints.chosen if hints.chosen in (POINT, COMMA) else None,
         hints.usual_mark,
     )
-    scores = Scores(numbers.values, states, is_retest, numbers.unit, numbers.mark or "number")
+    scores = ScoreReading(numbers.values, states, is_retest, numbers.unit, numbers.mark or "number")
     clocks = {code: clock for code, text in others.items() if (clock := times.parse_clock(text))}
     if _is_timed(cells, clocks, hints):
         _read_times(cells, scores, clocks, hints)
@@ -122,7 +122,9 @@ def _is_timed(cells: Cells, clocks: dict[int, times.Clock], hints: Hints) -> boo
     return not is_other and 4 * len(telling) > int(np.count_nonzero(~np.isnan(cells.numbers)))
 
 
-def _read_times(cells: Cells, scores: Scores, clocks: dict[int, times.Clock], hints: Hints) -> None:
+def _read_times(
+    cells: Cells, scores: ScoreReading, clocks: dict[int, times.Clock], hints: Hints
+) -> None:
     numbers = scores.values.copy()
     numbers[[*clocks]] = np.nan
     seconds = np.array(times.read_clocks([*clocks.values()], hints.chosen, hints.event.seconds))
@@ -189,7 +191,7 @@ def _number_formats(numbers: Floats, clocks: Floats, hints: Hints) -> list[str]:
     return times.fitting_formats(numbers, every, expected or (2, ANY_TIME[1]))
 
 
-def _mark_words(cells: Cells, scores: Scores, unread: dict[int, str], hints: Hints) -> None:
+def _mark_words(cells: Cells, scores: ScoreReading, unread: dict[int, str], hints: Hints) -> None:
     """Where most cells are words, they are grades; elsewhere a word is a slip."""
     if hints.scale:
         scores.states[scores.states == MEASURED] = UNREADABLE

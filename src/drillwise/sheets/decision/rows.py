@@ -99,9 +99,11 @@ def _ends_in_means(table: Table) -> bool:
 
 def _is_summary(cells: Cells) -> Mask:
     is_word = cells.has_text & np.isnan(cells.numbers)
-    codes = np.flatnonzero(is_word & ~cells.containing("[0-9]{2}") if is_word.any() else is_word)
+    codes = np.flatnonzero(
+        is_word & ~cells.containing("^[^ ]*[0-9]{2}") if is_word.any() else is_word
+    )
     found = np.zeros(len(cells.texts), bool)
-    found[codes] = [len(t) <= 24 and bool(says("summary", t)) for t in cells.texts_of(codes)]
+    found[codes] = [len(t) <= 60 and bool(says("summary", t)) for t in cells.texts_of(codes)]
     return cells.rows_with(found)
 
 

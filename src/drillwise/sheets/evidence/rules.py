@@ -100,6 +100,7 @@ RULES: dict[Test, list[Rule]] = {
     lambda c, t: c is not t.ids: [
         Rule("national_id", 20, CELLS, lambda c, t: c.content == "national ids"),
         Rule("ignore", 8, OUTDONE, lambda c, t: c.word == "trainee" and c not in t.names),
+        Rule("ignore", 8, CELLS, lambda c, t: c.word == "name" and c not in t.names),
         Rule("name", 8, BOTH, lambda c, t: c.word == "trainee" and c in t.names),
         Rule("name", 3, TELLS_APART, lambda c, t: c.word is None and c in t.names),
         Rule("private", 8, CELLS, lambda c, t: c.content == "emails"),
@@ -169,6 +170,10 @@ RULES: dict[Test, list[Rule]] = {
         Rule("ignore", 3, CELLS, lambda c, t: c.is_yes_or_no or c.has(YEAR)),
         Rule("ignore", 3, PLACE, lambda c, t: c.is_vague_grade and t.leads_named_results(c)),
         Rule("status", 6, CELLS, lambda c, t: c.content == "statuses" and c is t.wide_results[0]),
+    ],
+    lambda c, t: c in t.wide_results and not (c.event.is_known or c.is_listed or c in t.scored): [
+        Rule("derived", 3, ADDS_UP, lambda c, t: c.stem and t.is_weighted(c)),
+        Rule("derived", 3, ADDS_UP, lambda c, t: c.header.unit == "points" and t.adds_up(c)),
     ],
     _is_bare: [
         Rule("derived", 6, PLACE, lambda c, t: c.header.is_exact and c.content == "measures"),

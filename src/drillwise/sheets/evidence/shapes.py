@@ -3,10 +3,12 @@
 import numpy as np
 
 from drillwise.values.cells import Cells, Floats
+from drillwise.values.numbers import read_numbers
 
 
 def row_numbers(cells: Cells, n_rows: int = 2000) -> Floats:
-    return cells.numbers[cells.codes[:n_rows]]
+    is_percent = bool(cells.sample) and cells.sample[0].endswith("%")
+    return (read_numbers(cells).values if is_percent else cells.numbers)[cells.codes[:n_rows]]
 
 
 def is_serial(cells: Cells) -> bool:
@@ -40,6 +42,22 @@ def is_total_of(cells: Cells, parts: list[Cells]) -> bool:
     return bool(((abs(both - total[known]) < 0.051).mean(axis=1) > 0.9).any())
 
 
+def is_weighted_from(cells: Cells, parts: list[Cells]) -> bool:
+    """Whether a column is a fixed mix of several others, to within its own rounding."""
+    table = np.array([row_numbers(column, 100) for column in (cells, *parts)]).T
+    table = table[~np.isnan(table).any(axis=1)]
+    total, numbers, is_kept = table[:, 0], table[:, 1:], np.ones(len(table), bool)
+    if len(parts) < 2 or len(set(total)) < len(parts) + 3:
+        return False
+    for _ in range(2):  # the second time without the rows that someone has overtyped
+        weights = np.linalg.lstsq(numbers[is_kept], total[is_kept])[0]
+        errors = abs(numbers @ weights - total)
+        is_kept = errors <= np.quantile(errors, 0.9)
+    step = next((10.0**-n for n in range(3) if np.allclose(total, total.round(n))), 0.001)
+    n_used = (abs(weights) * numbers.std(axis=0) > 0.05 * total.std()).sum()
+    return bool(n_used > 1 and errors[is_kept].max() < min(0.7 * step, 0.1 * total.std()))
+
+
 def moves_with(cells: Cells, other: Cells) -> bool:
     """Whether two columns may rank their rows alike, as a result and its points do."""
     pairs = np.array([row_numbers(cells), row_numbers(other)])
@@ -54,7 +72,7 @@ def is_in_proportion(cells: Cells, other: Cells) -> bool:
     first, second = row_numbers(cells), row_numbers(other)
     is_both = (first > 0) & (second > 0)
     ratios = first[is_both] / second[is_both]
-    is_varied = len({*first[is_both]}) > 3
+    is_varied = len({*first[is_both]}) > 2
     return is_varied and bool(np.mean(abs(ratios / np.median(ratios) - 1) < 0.01) > 0.9)
 
 

@@ -37,7 +37,13 @@ class Survey:
     def ids(self) -> Signs | None:
         """The column that best tells people apart, other than by name."""
         usable = [c for c in self.columns if c.given in (None, "trainee")]
-        usable = [c for c in usable if c.content or not len(c.cells)]
+        # Ids that many people lack would lose them, where their names do not.
+        n_named = max((c.cells.filled.sum() for c in self.saying("name")), default=1)
+        usable = [
+            c
+            for c in usable
+            if c.given or c.cells.filled.sum() >= 0.7 * n_named or not len(c.cells)
+        ]
         said = [c for c in usable if c.word == "trainee" and not self.holds_names(c)]
         said = [c for c in said if c.given or c.content != "national ids"]
         fitting = [c for c in usable if c.content == "emails" or self._may_be_ids(c)]
@@ -82,7 +88,7 @@ class Survey:
         said = [
             c for c in self.saying("name", "trainee") if c.word == "name" or self.holds_names(c)
         ]
-        ids = self.ids
+        said, ids = [column for column in said if column.content or not len(column.cells)], self.ids
 
         def fits(column: Signs) -> bool:
             cells = column.cells
@@ -324,6 +330,13 @@ class Survey:
         is_total = (shapes.is_total_of(column.cells, [c.cells for c in part]) for part in groups)
         return any(is_total) or (len(results) > 1 and shapes.is_ranking(column.cells))
 
+    def is_weighted(self, column: Signs) -> bool:
+        before = [
+            c for c in self.wide_results if c.index < column.index and c.content == "measures"
+        ]
+        runs = (before[-n:] for n in {2, 3, 5, 8, min(len(before), NEIGHBOURS)})
+        return any(shapes.is_weighted_from(column.cells, [c.cells for c in run]) for run in runs)
+
     def may_hold_dates(self, column: Signs) -> bool:
         year, cells = self.block.captions[0].year, column.cells
         return cells.share(lambda text: not (readings(text, year) or status_of(text))) <= 0.5
@@ -338,7 +351,8 @@ class Survey:
     def is_among_keys(self, column: Signs) -> bool:
         """Numbers before the id or the name, with results after, describe people."""
         last = max((c.index for c in (self.ids, *self.names) if c), default=0)
-        return column.index < last and any(c.index > last for c in self.wide_results)
+        n_after = sum(c.index > last for c in self.wide_results)
+        return column.index < last and 2 * n_after >= len(self.wide_results)
 
     def is_outdone(self, column: Signs) -> bool:
         """Whether it is one attempt of several, of which another column has the best."""

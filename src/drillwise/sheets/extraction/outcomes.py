@@ -23,7 +23,7 @@ from drillwise.values import times
 from drillwise.values.cells import Cells, Floats, Index, Mask
 from drillwise.values.events import KnownEvent, event_named
 from drillwise.values.numbers import COMMA, POINT, WHOLE_UNITS
-from drillwise.values.scores import MEASURED, UNREADABLE, WORD, Hints, Scores, read_scores
+from drillwise.values.scores import MEASURED, UNREADABLE, WORD, Hints, ScoreReading, read_scores
 
 FORMAT_LABELS = {
     times.SECONDS: later("Seconds: {example}"),
@@ -218,7 +218,7 @@ def _rows_of(index: Index, wanted: list[int], n_parts: int) -> Iterator[tuple[in
 
 
 def _adopt(
-    fields: FieldReader, column: Column, subject: Subject, cells: Cells, scores: Scores
+    fields: FieldReader, column: Column, subject: Subject, cells: Cells, scores: ScoreReading
 ) -> None:
     """Put scores in their subject's unit, and keep what they tell about it."""
     block = fields.table.block
@@ -244,7 +244,7 @@ def _tag(column: Column, subject: Subject) -> str:
 
 
 def _ask_format(
-    fields: FieldReader, column: Column, subject: Subject, cells: Cells, scores: Scores
+    fields: FieldReader, column: Column, subject: Subject, cells: Cells, scores: ScoreReading
 ) -> None:
     table, ways = fields.table, scores.rivals
     samples = [text for text in cells.sample if re.fullmatch(r"[\d.,]+", text)] or cells.sample

@@ -96,6 +96,8 @@ def _first_header(rows: Sequence[Row]) -> int | None:
         n_values = sum(is_number(text) or looks_like_date(text) for text in texts)
         if n_values and candidates and i > candidates[-1][-1] + 2:
             break  # well into the data
+        if candidates and widths[i] > 1 and len(_key_columns(row)) == len(texts):
+            return i  # the words for people, with the subjects above and to the right
         if widths[i] < 2 or share < 0.25:
             continue
         below, first = rows[min(i + 1, len(rows) - 1)], list(row).index(texts[0])
@@ -167,6 +169,11 @@ def _whole(rows: dict[int, Row], start: int) -> HeaderRows:
     while bottom + 1 in rows and _is_lower(rows[bottom + 1], header, keys):
         bottom += 1
     levels = [list(rows[number]) for number in range(top, bottom + 1)]
+    # A row of full marks may stand between the words for people and the subjects above them.
+    is_apart = len(_key_columns(header)) == len(_texts(header)) and top == bottom
+    if is_apart and start - 2 in rows and any(map(_is_figure, _texts(rows[start - 1]))):
+        top = start - 2
+        levels = [[own or above for own, above in zip(header, rows[top], strict=True)]]
     # Where merges are lost, as in CSV, a group's name stands only over its first column.
     for depth, level in enumerate(levels[:-1]):
         has_parts = [any(texts) for texts in zip(*levels[depth + 1 :], strict=True)]
