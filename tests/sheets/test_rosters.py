@@ -65,3 +65,11 @@ def test_a_roster_is_dated_by_its_title(tmp_path):
     save(tmp_path / "b.xlsx", "Roster as of 2026-09-01\nID|Name|Unit\nK1|Ash|A")
     listings = load(tmp_path).records.listings.filter("is_roster")
     assert listings["date"].to_list() == [datetime.datetime(2026, 9, 1)]
+
+
+def test_a_transfer_between_platoons_of_one_name_is_kept(tmp_path):
+    save(tmp_path / "a.csv", "ID|Date|Dips\nK1|2026-03-05|9\nK2|2026-03-05|4")
+    for day, company in (("2026-01-05", "A"), ("2026-06-05", "B")):
+        save(tmp_path / f"Roster {day}.csv", f"ID|Company|Platoon\nK1|{company}|1st\nK2|A|1st")
+    save(tmp_path / "zz 2025-01-05.csv", "ID|Company|Platoon|Dips\nK1|A|1st|8")
+    assert load(tmp_path).records.trainees["unit"].to_list() == ["B / 1st", "A / 1st"]

@@ -7,6 +7,8 @@ from functools import reduce
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from drillwise.errors import EmptyFile, InputError
 from drillwise.language import Language, later
 from drillwise.progress import report_progress
@@ -17,6 +19,7 @@ from drillwise.records.vocabulary import has_chinese, label_key, role_of, words
 from drillwise.settings.reading import ReadingSettings
 from drillwise.sheets.agreement.copies import with_points_sheets
 from drillwise.sheets.assembling import assemble
+from drillwise.sheets.attendance import attendance_log, is_attendance
 from drillwise.sheets.decision.folder import OWN_SHEET, decide_all
 from drillwise.sheets.extraction.subjects import Subjects
 from drillwise.sheets.grids.blocks import Block, find_blocks
@@ -125,7 +128,12 @@ def grids_of(name: str, source: Path | Any, notes: Notes) -> Iterator[tuple[Grid
         grids = [*read_grids(source, name, notes)]
         if not grids and n_noted == len(notes.problems) + len(notes.left_out):
             raise EmptyFile(later("{file} is empty."), file=name)
-        yield from ((grid, notes.about_file(name, grid.sheet).holds) for grid in grids)
+        for grid in grids:
+            if grid.columns and is_attendance(grid.rows(np.arange(1))):
+                log = attendance_log(grid.rows(np.arange(len(grid.columns[0]))), name)
+                yield replace(grid_in_memory(log, name), sheet=grid.sheet), "training"
+            else:
+                yield grid, notes.about_file(name, grid.sheet).holds
 
 
 def _blocks_in(grid: Grid, notes: Notes) -> list[Block]:

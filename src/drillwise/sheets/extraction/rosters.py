@@ -46,7 +46,8 @@ def all_mentions(found: list[pl.DataFrame]) -> pl.DataFrame:
     paths = said.select(path, unit, depth=path.list.len()).drop_nulls().unique()
     # A sheet that gives only the squad means the one that another gives in full.
     fullest = path.sort_by(path.list.len().fill_null(0)).last().over("trainee", unit)
-    said = said.with_columns(fullest)
+    is_whole = path.list.len() == fullest.list.len()
+    said = said.with_columns(pl.when(is_whole).then(path).otherwise(fullest))
     is_shared = paths.select("unit", "depth").is_duplicated().any()
     return said.with_columns(unit=pl.coalesce(path.list.join(" / "), unit)) if is_shared else said
 
