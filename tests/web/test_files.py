@@ -102,6 +102,19 @@ def test_a_correction_finds_its_file_in_a_sub_folder_and_namesakes_do_not_collid
     assert (tmp_path / "2026" / "b.csv").read_bytes() == SHEET
 
 
+def test_another_test_under_the_same_name_displaces_nothing(tmp_path):
+    def add(day, first, last=9):
+        rows = "".join(f"A{n},{day},{first + n}\n" for n in range(last))
+        return outcomes(client, ("a.csv", f"ID,Date,Push-ups\n{rows}".encode()))[0][0]
+
+    client = client_for(tmp_path)
+    assert [add("2062-03-02", 20), add("2026-03-02", 20)] == ["added", "replaced"]
+    assert [add("2026-09-07", 25), add("2026-09-07", 25)] == ["beside", "same"]
+    assert [add("2026-09-07", 27, last=8), add("2026-03-02", 22, last=7)] == ["replaced"] * 2
+    read = drillwise.check(tmp_path).records.results.group_by("_file").len()
+    assert dict(read.rows()) == {"a.csv": 7, "a (2).csv": 8}
+
+
 def test_answers_go_where_the_command_line_reads_them(tmp_path):
     client = client_for(tmp_path)
     page = upload(client, ("a.csv", SHEET))

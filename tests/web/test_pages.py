@@ -29,7 +29,7 @@ PAGES = [
         "/cards",
         "/overview",
     ),
-    *("/trainees", "/trainee?id=T2", "/papers", "/downloads", "/links"),
+    *("/trainees", "/trainee?id=T2", "/week", "/review", "/papers", "/downloads", "/links"),
 ]
 
 

@@ -30,13 +30,14 @@ from drillwise.web.pages import (
     settings,
     subjects,
     trainees,
+    week,
 )
 from drillwise.web.rendering import NO_RESULTS, language_of, linked_unit, render
 from drillwise.web.templating import STATIC, compile_templates
 from drillwise.web.workspace import Workspace
 
 DEMO_TRAINEES = 3600
-_STYLES = ("report.css", "results.css")
+_STYLES = ("report.css", "results.css", "week.css")
 _MEANINGS = {
     403: later("This link only reads one unit's results and plans."),
     404: later("There is nothing at this address. It may belong to earlier results."),
@@ -50,20 +51,17 @@ _NOTHING_FOR_UNIT = later(
 _NOT_UNDERSTOOD = later("That request was not understood. Go back, and try again.")
 
 
-_FOR_ANY_LINK = (trainees.for_units, hours.for_units, graded.for_units, downloads.for_units)
+_FOR_ANY_LINK = (
+    trainees.for_units,
+    hours.for_units,
+    graded.for_units,
+    week.for_units,
+    downloads.for_units,
+)
 """Pages that read only through `results_of`, which gives a unit's link just its own unit."""
 _FOR_THE_OFFICER = (
-    home,
-    language,
-    files,
-    layouts,
-    subjects,
-    roster,
-    settings,
-    mending,
-    run,
-    trainees,
-    hours,
+    *(home, language, files, layouts, subjects, roster),
+    *(settings, mending, run, trainees, hours, week),
 )
 
 

@@ -40,6 +40,7 @@ FOR_PEOPLE = {
         later("Results workbook"),
         later("Each person's results, points, total and grade, by unit."),
     ),
+    "review.html": (later("Did it work?"), later("What the extra training achieved, as one page.")),
     "score-sheets.xlsx": (
         later("Score sheets"),
         later("Blank, for the next test, with the names filled in."),
@@ -58,6 +59,11 @@ FOR_PROGRAMS = {
     "forecasts.csv": (later("Forecasts"), later("Each trainee's next result in each subject.")),
     "groups.csv": (later("Groups"), later("The training groups of each subject.")),
     "schedule.csv": (later("Timetable"), later("Each trainee's blocks, day by day.")),
+    "doses.csv": (later("Doses"), later("Each trainee's pace, load or count, stage by stage.")),
+    "not_improved.csv": (
+        later("Trained and did not improve"),
+        later("Who had extra hours and gained nothing."),
+    ),
     "effects.csv": (
         later("Gains from training"),
         later("What an hour a week gains in each subject."),

@@ -9,7 +9,9 @@ from urllib.parse import quote, urlencode
 from fastapi import HTTPException, Request
 from fastapi.responses import HTMLResponse, RedirectResponse, Response
 
+from drillwise.files import TABLE_SUFFIXES
 from drillwise.language import Language, speaking
+from drillwise.web.folder.uploads import MOST_UPLOAD_BYTES
 from drillwise.web.forms import Conflict
 from drillwise.web.runs.results import Results
 from drillwise.web.templating import environment
@@ -88,6 +90,8 @@ def render(
                 settings_faults=None if unit else workspace.settings_faults(),
                 run=workspace.runner.status(),
                 error=error,
+                most_upload_bytes=MOST_UPLOAD_BYTES,
+                table_suffixes=TABLE_SUFFIXES,
                 **own,
             )
         )

@@ -90,7 +90,7 @@ class Workspace:
     def add_files(self, files: Iterable[tuple[str, BinaryIO]]) -> list[Upload]:
         with self.store.lock("edit"):
             settings = Settings() if self.settings_faults() else self.settings()
-            uploads = add_files(self.folder, settings, files)
+            uploads = add_files(self.folder, settings, self.review().records, files)
         self.last_upload = secrets.token_hex(8), uploads
         return uploads
 

@@ -8,7 +8,6 @@ from typing import Annotated, get_args
 from fastapi import APIRouter, File, Form, HTTPException, Request, Response, UploadFile
 
 from drillwise.errors import InputError
-from drillwise.files import TABLE_SUFFIXES
 from drillwise.language import _, speaking
 from drillwise.records import Question
 from drillwise.reports import read_back
@@ -17,7 +16,6 @@ from drillwise.reports.overview import by_cause
 from drillwise.settings.reading import Role
 from drillwise.sheets import TableReading, hide
 from drillwise.web.folder.review import Review
-from drillwise.web.folder.uploads import MOST_UPLOAD_BYTES
 from drillwise.web.forms import digest_of
 from drillwise.web.rendering import go_to, language_of, render, workspace_of
 
@@ -141,11 +139,9 @@ def page(request: Request, error: InputError | None = None) -> Response:
         questions=_tables_in_question(review),
         table_id=table_id,
         most_columns=MOST_COLUMNS,
-        suffixes=TABLE_SUFFIXES,
         review=review,
         problems=review.checked and by_cause(review.checked.problems),
         read_back=read_back,
         roles=roles,
         roles_of=lambda columns: {column.tag: column.role for column in columns},
-        most_bytes=MOST_UPLOAD_BYTES,
     )

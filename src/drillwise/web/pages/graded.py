@@ -79,7 +79,8 @@ def workbook(request: Request, file: str, unit: str = "") -> Response:
             _WRITERS[file](pack, path)
         if not path.exists():
             raise HTTPException(404)
-        return attachment(path.read_bytes(), f"{unit} {file}".strip())
+        day = pack.next_test if file == NEXT_TEST else pack.last_day
+        return attachment(path.read_bytes(), " ".join(str(it) for it in (unit, day, file) if it))
 
 
 @for_units.get("/papers")

@@ -1,6 +1,6 @@
 """Cutting a run's tables down to some trainees."""
 
-from dataclasses import fields, replace
+from dataclasses import fields, is_dataclass, replace
 from typing import Any, TypeVar
 
 import polars as pl
@@ -14,7 +14,7 @@ ABOUT_NOBODY = {"subjects", "track"}
 def briefing_of(whole: Briefing, members: pl.DataFrame, unit: str) -> Briefing:
     """With the unit's own figures in place of the academy's."""
     tables = [table for table in (whole.wider_units, whole.units) if table.height]
-    own = next(rows[0] for it in tables if (rows := it.filter(unit=unit).to_dicts()))
+    own = next((row for table in tables for row in table.filter(unit=unit).to_dicts()), {})
     figures: Row = {name: own.get(name) for name in ("low", "high", "last_graded", "last_passed")}
     return replace(narrowed(whole, members), **figures)
 
@@ -26,12 +26,12 @@ def narrowed(tables: Tables, members: pl.DataFrame) -> Tables:
     later shows too little and never too much.
     """
     whole: Any = tables
-    cut = {
-        part.name: _rows_about(table, members)
-        for part in fields(whole)
-        if part.name not in ABOUT_NOBODY
-        and isinstance(table := getattr(whole, part.name), pl.DataFrame)
-    }
+    cut: dict[str, Any] = {}
+    for name in {part.name for part in fields(whole)} - ABOUT_NOBODY:
+        if isinstance(value := getattr(whole, name), pl.DataFrame):
+            cut[name] = _rows_about(value, members)
+        elif is_dataclass(value):
+            cut[name] = narrowed(value, members)
     return replace(whole, **cut)
 
 

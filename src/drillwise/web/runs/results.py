@@ -69,15 +69,19 @@ class Results:
 
     def of_unit(self, unit: str) -> "Results | None":
         """These results with nobody else in them. None if the unit has no trainees."""
+        if unit == self.unit:
+            return self
         if unit not in self._units and unit in self.directory.units:
             members = self.directory.find(unit=unit)
-            own = set(members["page"])
+            briefing, own = briefing_of(self.briefing, members, unit), {*members["page"]}
+            if book := briefing.field_book:
+                own |= {*book.papers["page"], *book.papers["workbook"]}
             others = self.briefing.register.join(members, on="trainee", how="anti")["trainee"]
             # The pack goes by the unit on the day of the test, and some may have moved since.
             graded = self.graded and self.graded.within(unit)
             self._units[unit] = replace(
                 self,
-                briefing=briefing_of(self.briefing, members, unit),
+                briefing=briefing,
                 graded=graded and graded.without(others.to_list()),
                 files=[name for name in self.files if name in own],
                 unit=unit,

@@ -1,0 +1,65 @@
+"""Each unit's timetable and attendance, and the review of the training."""
+
+import datetime
+import re
+from typing import Any
+
+import polars as pl
+from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.responses import HTMLResponse
+
+from drillwise.language import speaking
+from drillwise.reports.week import FieldBook, papers
+from drillwise.web.rendering import language_of, linked_unit, render, results_of, workspace_of
+
+router = APIRouter()
+for_units = APIRouter()
+
+
+@for_units.get("/week")
+def timetable(request: Request, unit: str | None = None) -> Response:
+    book = results_of(request).briefing.field_book
+    if not book or book.papers.is_empty():
+        return render(request, "week", paper=None)
+    paper = book.papers.row(0, named=True) if unit is None else _paper(book, unit)
+    with speaking(language_of(request)):
+        grid = papers.unit_grid(book, paper["unit"])
+    logged = {} if linked_unit(request) else _attendance(request, book)
+    return render(request, "week", book=book, paper=paper, grid=grid, logged=logged)
+
+
+@for_units.get("/field-paper")
+def field_paper(request: Request, unit: str = "") -> Response:
+    """The page as a run writes it, under its own policy, which allows only its own style."""
+    if not (book := results_of(request).briefing.field_book):
+        raise HTTPException(404)
+    with speaking(language_of(request)):
+        page = papers.unit_page(book, _paper(book, unit)["unit"])
+    (policy,) = re.findall('http-equiv="Content-Security-Policy" content="(.*?)"', page)
+    return HTMLResponse(
+        page, headers={"content-security-policy": f"{policy}; frame-ancestors 'none'"}
+    )
+
+
+@router.get("/review")
+def review(request: Request) -> Response:
+    book = results_of(request).briefing.field_book
+    with speaking(language_of(request)):
+        return render(request, "review", body=book and papers.review(book))
+
+
+def _paper(book: FieldBook, unit: str) -> dict[str, Any]:
+    for paper in book.papers.filter(pl.col("unit").eq_missing(unit or None)).to_dicts():
+        return paper
+    raise HTTPException(404)
+
+
+def _attendance(request: Request, book: FieldBook) -> dict[str | None, tuple[int, datetime.date]]:
+    """By unit, how many trainees the files have hours for since the last test, and until when."""
+    if not (records := workspace_of(request).review().records):
+        return {}
+    day = pl.col("date").dt.date()
+    log = records.training.filter(day >= (book.last_test or datetime.date.min))
+    latest = log.group_by("trainee").agg(day.max()).join(book.people, on="trainee")
+    counts = latest.group_by("unit").agg(pl.len(), pl.col("date").max())
+    return {unit: (n, last) for unit, n, last in counts.iter_rows()}
