@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 from reports.awkward import NAMES
 
+import drillwise
 from drillwise.language import _, speaking
 from drillwise.reports import pages
 from drillwise.reports.grid import grid_of
@@ -94,4 +95,17 @@ def test_in_a_browser(done, browser, tmp_path, language):
     assert printed_pages() == 1 + 6
     assert page.locator("img").count() == 0
     assert faults == []
+    page.close()
+
+
+def test_a_sheet_with_a_week_and_many_subjects_prints_on_one_page(browser, tmp_path):
+    done = drillwise.demo(tmp_path, trainees=24, complete=True)
+    file = done.briefing.units["page"][0]
+    page = browser.new_page()
+    page.goto((tmp_path / file).as_uri())
+    assert page.locator(".sheet .own-week .days").count() == page.locator(".sheet").count() > 1
+    page.evaluate("document.querySelector('.cover').remove()")
+    page.evaluate("document.querySelector('.masthead').remove()")
+    n_pages = len(re.findall(rb"/Type\s*/Page\b", page.pdf(format="Letter")))
+    assert n_pages == done.briefing.register.filter(page=file).height
     page.close()

@@ -70,17 +70,17 @@ def handouts(
     )
     history = briefing.history.filter(is_theirs)
     history = history.with_columns(text=_results(scores, history))
+    planned = by_need.filter(pl.col("hours") > 0).select(*_PAIR, "hours", "usual_hours", "group")
+    plans = planned.rows_by_key("trainee", named=True)
     place = pl.int_range(pl.len()).over("trainee")
-    room = pl.col("trainee").replace_strict(_room(briefing, people, weeks), return_dtype=pl.Int64)
-    kept = by_need.with_columns(is_printed=place < room).filter(place < (most or by_need.height))
-    lines = _lines(scores, kept.sort(_WEAKNESS, maintain_order=True), history)
+    room = pl.col("trainee").replace_strict(_room(briefing, people, plans, weeks))
+    kept = by_need.filter(place < (most or by_need.height)).sort(_WEAKNESS, maintain_order=True)
+    lines = _lines(scores, kept.with_columns(is_printed=place < room), history)
     drawn = lines.select(*_PAIR, "has_marks", "is_printed", html=stamped(macros.line, lines))
     by_trainee = drawn.group_by("trainee").agg(
         "subject", "html", pl.first("has_marks"), pl.sum("is_printed")
     )
     own_lines = by_trainee.rows_by_key("trainee", unique=True)
-    planned = by_need.filter(pl.col("hours") > 0).select(*_PAIR, "hours", "usual_hours", "group")
-    plans = planned.rows_by_key("trainee", named=True)
     n_subjects = dict(by_need.group_by("trainee").len().iter_rows())
     others = _others(history.join(by_need, on=_PAIR, how="anti", maintain_order="left"))
     points = _points(briefing.points.filter(is_theirs), macros) if briefing.points.width else {}
@@ -107,15 +107,24 @@ def handouts(
     return {person["trainee"]: handout(person) for person in people.iter_rows(named=True)}
 
 
-def _room(briefing: Briefing, people: pl.DataFrame, weeks: Mapping[str, Markup]) -> dict[str, int]:
-    """How many subjects fit on each one's printed page, beside what else it holds."""
+def _room(
+    briefing: Briefing,
+    people: pl.DataFrame,
+    plans: Mapping[str, list[Row]],
+    weeks: Mapping[str, Markup],
+) -> dict[str, int]:
+    """How many subjects fit on each one's printed page.
+
+    What else it holds is counted in their lines, as measured in Chromium on Letter paper.
+    """
     book, room = briefing.field_book, {}
     has_timetable = bool(book and book.sessions)
     for trainee, fell in people["trainee", "fell"].iter_rows():
-        week = weeks.get(trainee, "")
-        # In lines of the table of subjects. A dose has its method under it, but for a timetable.
-        for_week = 1 + 2 * has_timetable + week.count("<tr") * (0.8 if has_timetable else 1.2)
-        room[trainee] = max(FEWEST_PRINTED, int(LINES_A_PAGE - 1 - fell - for_week * bool(week)))
+        taken = 1.2 * fell + 1.3 * (len(plans.get(trainee, ())) // 5)
+        if n_rows := weeks.get(trainee, "").count("<tr"):
+            # Without a timetable, each dose has its method under it.
+            taken += 1.8 + 0.6 * n_rows if has_timetable else 1 + n_rows
+        room[trainee] = max(FEWEST_PRINTED, int(LINES_A_PAGE - taken))
     return room
 
 
