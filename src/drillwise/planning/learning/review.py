@@ -93,8 +93,9 @@ def review_training(records: Records, standard: Standard | None, halving: float)
     marks = scorer(records, standard, rows) if standard else None
     tally = _Tally(rows, trained, luck, marks, without, _unfinished(records, rows))
     found = [tally.of_trainees(None, is_told=not doubt)]
-    for subject, own in training_log.places_of(trained).items():
-        found.append(tally.of_subject(subject, own, gains[own]))
+    places = training_log.places_of(trained)
+    subjects = [name for name in records.subjects["subject"] if name in places]
+    found += [tally.of_subject(name, places[name], gains[places[name]]) for name in subjects]
     if (units := trained["unit"].drop_nulls().unique()).len() > 1:
         in_order = units.to_frame().sort(naturally(pl.col("unit")))["unit"]
         found += [tally.of_trainees(unit, is_told=not doubt) for unit in in_order]
@@ -198,7 +199,9 @@ class _Tally:
         starts = trained["owner"].is_first_distinct().arg_true().to_numpy()
         people = owner[starts]
         self.trained, self.units = trained, trained["unit"].gather(starts)
-        self.row_weights, self.weights = 1 + luck.trainees[owner], 1 + luck.trainees[people]
+        # Positive, with a mean and variance of 1, as in a Bayesian bootstrap.
+        weights = np.exp(np.sqrt(np.log(2)) * luck.trainees - np.log(2) / 2)
+        self.row_weights, self.weights = weights[owner], weights[people]
         self.mark = marks.pass_marks[place] if marks else np.full(len(place), np.nan)
         sign = trained["sign"].to_numpy()
         self.failed = sign * (trained["score"].to_numpy() - self.mark) < 0

@@ -17,9 +17,12 @@ def in_order(book: FieldBook, blocks: pl.DataFrame) -> pl.DataFrame:
     """Dosed blocks with each trainee's `name` and `pace` group, in the order of the lists."""
     people = book.people.select("trainee", "name").with_row_index("person")
     blocks = blocks.with_row_index("place").join(people, on="trainee")
-    blocks = blocks.with_columns(pace=pl.col("pace_group").min().over(_MEMBER))
+    time = pl.when(pl.col("pace_group").is_not_null()).then("best")
+    blocks = blocks.with_columns(
+        pace=pl.col("pace_group").min().over(_MEMBER), time=time.min().over(_MEMBER)
+    )
     day = pl.col("day").cast(pl.Enum(DAYS))
-    return blocks.sort(day, "group", "pace", "person", "place", nulls_last=True)
+    return blocks.sort(day, "group", "pace", "time", "person", "place", nulls_last=True)
 
 
 def group_lists(book: FieldBook, blocks: pl.DataFrame, macros: Any) -> pl.DataFrame:
