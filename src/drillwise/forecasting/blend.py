@@ -20,7 +20,7 @@ from drillwise.progress import report_progress
 
 _N_FOLDS = 5
 _ONE_NEW_IN = 6
-_ROWS_TO_CALIBRATE = 2500
+_ROWS_TO_CALIBRATE = 5000
 _FALLS_TO_LEARN_FROM = 50
 _NOT_FIELDS = ("loadings", "luck", "wander", "own_alone", "assumed", "fall_size")
 
@@ -107,7 +107,7 @@ def _held_out(ticket: Indices, options: Options) -> list[Mask]:
     stage's, so that no stage has learnt from the trainees in it."""
     if options.epochs:
         return [np.zeros(len(ticket), bool)]
-    n_parts = _N_FOLDS * (2 if len(ticket) > 10 * _ROWS_TO_CALIBRATE else 1)
+    n_parts = _N_FOLDS * (2 if len(ticket) > 5 * _ROWS_TO_CALIBRATE else 1)
     n_needed = min(ceil(_ROWS_TO_CALIBRATE * n_parts / len(ticket)), n_parts)
     folds = [ticket % n_parts == number for number in range(n_needed)]
     return [held for held in folds if 0 < held.sum() < len(held)]

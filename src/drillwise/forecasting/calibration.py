@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from scipy.special import log_ndtr, ndtr, ndtri, ndtri_exp
 
-from drillwise.forecasting.distribution import KNOTS, Distribution, Floats, Indices, normal_score
+from drillwise.forecasting.distribution import KNOTS, Distribution, Floats, Indices, mixed
 from drillwise.forecasting.rows import Estimate, Trials
 
 _LEVELS = np.array([-1.0, -0.35, 0.35, 1.0])
@@ -96,7 +96,8 @@ class Calibration:
 
         fell = np.flatnonzero((estimate.fall_chance > 0) & ~either)
         fall = scale * estimate.fall_size / spread
-        mixed = _mixed(shapes[shape[fell]], estimate.fall_chance[fell], fall[fell])
+        unmixed = shape.astype(np.int32)
+        mixtures = mixed(shapes[shape[fell]], estimate.fall_chance[fell], fall[fell])
         shape[fell] = len(shapes) + np.arange(len(fell))
 
         luck = estimate.luck / variance[:, None]
@@ -106,9 +107,11 @@ class Calibration:
         return Distribution(
             *(centre, spread, shape, subject, floor, ceiling, step),
             loadings=loadings.astype(np.float32),
-            shapes=np.vstack([shapes, mixed]),
+            shapes=np.vstack([shapes, mixtures]),
             shared=(sign * np.sqrt(luck)).astype(np.float32),
-            fall_chance=np.copysign(estimate.fall_chance, -fall).astype(np.float32),
+            fall_chance=(estimate.fall_chance * ~either).astype(np.float32),
+            fall=fall.astype(np.float32),
+            unmixed=unmixed,
         )
 
 
@@ -131,19 +134,6 @@ def _completed(errors: Floats, side: Floats, line: Floats, spread: Floats) -> Fl
     errors = errors.copy()
     errors[rows] = -side[rows] * spread[rows] * ndtri_exp(np.log(evenly) + log_ndtr(-start))
     return errors
-
-
-def _mixed(shapes: Floats, chance: Floats, fall: Floats) -> Floats:
-    """Each shape, moved by `fall` with that `chance`, and keeping its mean."""
-    chance, fall = chance[:, None], fall[:, None]
-    fallen, back = shapes + (1 - chance) * fall, shapes - chance * fall
-    grid = np.sort(np.hstack([fallen, back]), axis=1)
-    below = chance * ndtr(normal_score(fallen, grid)) + (1 - chance) * ndtr(
-        normal_score(back, grid)
-    )
-    scores = ndtri(below.clip(1e-12, 1 - 1e-12))
-    mixed = [np.interp(KNOTS, z, values) for z, values in zip(scores, grid, strict=True)]
-    return np.reshape(mixed, (-1, len(KNOTS))) + 1e-4 * KNOTS
 
 
 def _level(estimate: Estimate) -> Floats:

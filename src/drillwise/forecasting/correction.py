@@ -67,12 +67,12 @@ class Correction:
         correction by members that did not learn from them."""
         encoder = Encoder.fit(table[[column.name for column in table if _teaches(column)]])
         fields, sd = encoder.encode(table), _sd(table)
-        jobs = list(product(MEMBERS, folds))
+        jobs = list(product(MEMBERS, enumerate(folds)))
         members = list(
             spread(partial(_member, options, _Examples(fields, errors, sd, counts)), jobs)
         )
         guesses, log_spread = np.zeros((len(MEMBERS), len(errors))), np.zeros(len(errors))
-        for (name, held), member in zip(jobs, members, strict=True):
+        for (name, (_, held)), member in zip(jobs, members, strict=True):
             guess = _corrected(member, fields[held], sd[held])
             guesses[MEMBERS.index(name), held] = guess.change
             log_spread[held] += guess.log_spread
@@ -100,8 +100,12 @@ def _teaches(column: pl.Series) -> bool:
     return column.name == "mean" or 1 < column.n_unique() <= most
 
 
-def _member(options: Options, examples: _Examples, job: tuple[str, Mask]) -> Network | Trees:
-    (name, held), fields, counts = job, examples.fields, examples.counts
+def _member(
+    options: Options, examples: _Examples, job: tuple[str, tuple[int, Mask]]
+) -> Network | Trees:
+    (name, (number, held)), fields, counts = job, examples.fields, examples.counts
+    # Members that start apart make different mistakes, which their mean cancels.
+    options = options.model_copy(update={"seed": options.seed + number})
     if name == "trees":
         return Trees.fit(fields, examples.errors, counts / examples.sd**2, held, options.seed)
     design, schedule = options.design(_DESIGN), options.schedule(_SCHEDULE)

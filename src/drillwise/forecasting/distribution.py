@@ -18,7 +18,7 @@ KNOTS = np.linspace(-4, 4, 33)
 _FIRST_KNOT, _KNOT_GAP = float(KNOTS[0]), float(KNOTS[1] - KNOTS[0])
 SHARED = ("round", "round and subject", "unit", "unit and subject")
 """The luck that trainees have in common."""
-_OPTIONAL = ("shared", "fall_chance", "trainee", "unit")
+_OPTIONAL = ("shared", "fall_chance", "fall", "unmixed", "trainee", "unit")
 _PER_ROW = ("centre", "spread", "shape", "subject", "floor", "ceiling", "step", "loadings")
 _PER_ROW += _OPTIONAL
 _FACTOR, _OWN, _FALL, _FIRST_SHARED = range(4)
@@ -45,8 +45,10 @@ class Distribution:
     shared: Floats = field(default_factory=lambda: np.zeros((0, len(SHARED)), np.float32))
     """(n_rows, 4): each row's correlation with each kind of SHARED luck."""
     fall_chance: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
-    """The chance that a fall lasts, in all of a trainee's subjects at once. It is the lowest share
-    of the shape, or where negative the highest."""
+    fall: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
+    unmixed: Indices = field(default_factory=lambda: np.zeros(0, np.int32))
+    """Where a fall may last, `shape` is a mixture: the `unmixed` shape, moved by `fall` spreads
+    with `fall_chance`, in all of a trainee's subjects at once."""
     trainee: Indices = field(default_factory=lambda: np.zeros(0, np.uint16))
     unit: Indices = field(default_factory=lambda: np.zeros(0, np.uint16))
     """Any numbers: rows with the same one get the same random numbers."""
@@ -60,7 +62,8 @@ class Distribution:
     @classmethod
     def stacked(cls, first: Self, second: Self) -> Self:
         """The rows of both."""
-        second = replace(second, shape=second.shape + len(first.shapes))
+        n = len(first.shapes)
+        second = replace(second, shape=second.shape + n, unmixed=second.unmixed + n)
         both = (first, second)
         return cls(
             **{name: np.concatenate([vars(it)[name] for it in both]) for name in vars(first)}
@@ -88,6 +91,10 @@ class Distribution:
         line = np.where(self.step > 0, rounded, marks)
         residual = (line - self.centre) / self.spread
         chance = ndtr(-sign * normal_score(self.shapes[self.shape], residual[:, None])[:, 0])
+        fell = np.flatnonzero(self.fall_chance)
+        weights, moves = _two_outcomes(self.fall_chance[fell], self.fall[fell])
+        z = normal_score(self.shapes[self.unmixed[fell]], residual[fell, None] - moves)
+        chance[fell] = np.vecdot(weights, ndtr(-sign[fell, None] * z))
         worst = np.where(higher_is_better, self.floor, -self.ceiling)
         best = np.where(higher_is_better, self.ceiling, -self.floor)
         return np.select([sign * marks <= worst, sign * marks > best], [1.0, 0.0], chance)
@@ -114,25 +121,28 @@ class Distribution:
                 draws = normals(*source)
                 draws *= loading[:, None]
                 z += draws
-        fell = np.flatnonzero(self.fall_chance)
-        luck = normals(_FALL, self.trainee[fell], nobody[fell])
-        z[fell] = _on_one_side(z[fell], self.fall_chance[fell, None], luck)
 
-        scores = self._score(z)
+        fell = np.flatnonzero(self.fall_chance)
+        chance, shape = self.fall_chance[fell, None], self.shape.copy()
+        lasts = ndtr(normals(_FALL, self.trainee[fell], nobody[fell])) < chance
+        shape[fell] = self.unmixed[fell]
+        scores = _between_knots(self.centre[:, None] + self.spread[:, None] * self.shapes[shape], z)
+        scores[fell] += (lasts - chance) * (self.fall * self.spread)[fell, None]
+        np.clip(scores, self.floor[:, None], self.ceiling[:, None], out=scores)
         if stepped:
             rows = self.step > 0
             scores[rows] = np.round(scores[rows] / self.step[rows, None]) * self.step[rows, None]
         return scores
 
-    def _score(self, z: Floats) -> Floats:
-        """(n_rows, n) normal scores to results."""
-        position = (z - _FIRST_KNOT) / _KNOT_GAP
-        left = np.clip(np.floor(position), 0, len(KNOTS) - 2)
-        cell = left.astype(np.intp) + np.arange(len(z))[:, None] * len(KNOTS)
-        at_knots = self.centre[:, None] + self.spread[:, None] * self.shapes[self.shape]
-        scores = at_knots.take(cell)
-        scores += (position - left) * (at_knots.take(cell + 1) - scores)
-        return np.clip(scores, self.floor[:, None], self.ceiling[:, None], out=scores)
+
+def _between_knots(at_knots: Floats, z: Floats) -> Floats:
+    """(n, n_knots) values, at (n, k) normal scores."""
+    position = (z - _FIRST_KNOT) / _KNOT_GAP
+    left = np.clip(np.floor(position), 0, len(KNOTS) - 2)
+    cell = left.astype(np.intp) + np.arange(len(z))[:, None] * len(KNOTS)
+    values = at_knots.take(cell)
+    values += (position - left) * (at_knots.take(cell + 1) - values)
+    return values
 
 
 def normal_score(shapes: Floats, residuals: Floats) -> Floats:
@@ -142,13 +152,23 @@ def normal_score(shapes: Floats, residuals: Floats) -> Floats:
     return KNOTS[left] + _KNOT_GAP * (residuals - start) / (end - start)
 
 
-def _on_one_side(z: Floats, fall_chance: Floats, luck: Floats) -> Floats:
-    """Moves normal scores into the fallen share of the shape or the rest, as `luck` has it."""
-    side, chance = np.sign(fall_chance), np.abs(fall_chance).astype(float)
-    share = ndtr(side * z)
-    return side * ndtri(
-        np.where(ndtr(luck) < chance, chance * share, chance + (1 - chance) * share)
+def mixed(shapes: Floats, fall_chance: Floats, fall: Floats) -> Floats:
+    """Each shape, moved by `fall` with that chance, and keeping its mean."""
+    weights, moves = _two_outcomes(fall_chance, fall)
+    grid = np.sort(np.hstack([shapes + move[:, None] for move in moves.T]), axis=1)
+    below = sum(
+        weight[:, None] * ndtr(normal_score(shapes, grid - move[:, None]))
+        for weight, move in zip(weights.T, moves.T, strict=True)
     )
+    scores = ndtri(np.clip(below, 1e-12, 1 - 1e-12))
+    rows = [np.interp(KNOTS, z, values) for z, values in zip(scores, grid, strict=True)]
+    return np.reshape(rows, (-1, len(KNOTS))) + 1e-4 * KNOTS
+
+
+def _two_outcomes(chance: Floats, fall: Floats) -> tuple[Floats, Floats]:
+    """(n, 2) chances and moves: the fall lasts, or it does not."""
+    chances = np.column_stack([chance, 1 - chance])
+    return chances, fall[:, None] * np.column_stack([1 - chance, -chance])
 
 
 def _normals(n_draws: int, stream: tuple[int, int], whose: Indices, which: Indices) -> Floats:

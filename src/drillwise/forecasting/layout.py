@@ -23,7 +23,7 @@ from drillwise.forecasting.rows import (
 from drillwise.forecasting.scales import subject_scales
 from drillwise.forecasting.shards import sample
 from drillwise.records import Records, feature_columns, values_on_day
-from drillwise.records.roster import ON_THE_DAY
+from drillwise.records.roster import LISTED, ON_THE_DAY, listed_on_day
 
 _FAMILY_SIZE = 24
 _SHORTEST_TREND = 28
@@ -51,8 +51,8 @@ class Layout:
     with_ids: bool
     conditions: dict[str, bool] = field(default_factory=dict)
     """Results' attributes that are known only on the day, and whether nearly all rows have each."""
-    lagged: list[str] = field(default_factory=list)
-    """Those of them that are taken from the trainee's test before."""
+    withheld: list[str] = field(default_factory=list)
+    """Body measurements that are left out, since each is known only on its day."""
 
     @classmethod
     def fit(cls, everyone: Records, taught: Records, task: Task | None, with_ids: bool) -> Self:
@@ -68,13 +68,11 @@ class Layout:
             numbers[table] = [name for name in wanted if schema[name].is_numeric()]
             categories[table] = [name for name in wanted if not schema[name].is_numeric()]
         repeats = each.select(pl.sum("n") > 1.5 * pl.sum("subjects")).item()
-        task = task or ("next" if (each["rounds"] > 1).sum() >= 0.2 * each.height else "fill")
+        retested = (each["rounds"] > 1).sum() >= 0.2 * each.height
         own = numbers["results"] + categories["results"]
-        measured = [
-            name for name in _MEASURED_ON_THE_DAY if task == "next" and results[name].count()
-        ]
+        measured = [name for name in _MEASURED_ON_THE_DAY if retested and results[name].count()]
         return cls(
-            task,
+            task or ("next" if retested else "fill"),
             subject_scales(everyone, taught),
             numbers,
             categories,
@@ -101,7 +99,7 @@ class Layout:
             categories=self.categories | {"results": known(self.categories["results"])},
             lasting=known(self.lasting),
             conditions={},
-            lagged=[name for name in _MEASURED_ON_THE_DAY if name in self.conditions],
+            withheld=[name for name in _MEASURED_ON_THE_DAY if name in self.conditions],
         )
 
     def has_conditions(self, queries: pl.DataFrame) -> Mask:
@@ -133,7 +131,9 @@ class Layout:
         past, results = past[order], results[order]
         for name in self.lasting:
             until = asked.day + (self.task == "fill")
-            values = _last_given(_column(results, name), past, asked.person, until)
+            given = _column(results, name).is_not_null().arg_true().to_numpy()
+            last = last_before(past.person[given], past.day[given], asked.person, until)
+            values = _column(results, name).gather(given).extend_constant(None, 1).gather(last)
             own = _column(queries, name).cast(values.dtype, strict=False)
             queries = queries.with_columns(own.fill_null(values))
 
@@ -155,12 +155,6 @@ class Layout:
             heaped = [(score <= floor) & ~np.isnan(bottom), (score >= ceiling) & ~np.isnan(top)]
             standard = (np.select(heaped, [bottom, top], score) - centre) / scale
             attributes = self._attributes(records, table, points, past)
-            attributes = attributes.with_columns(
-                _last_given(
-                    results[name], past, points.person, points.day - SAME_TEST_DAYS
-                ).fill_null(attributes[name])
-                for name in self.lagged
-            ).with_columns(bmi=pl.col("weight_kg") / (pl.col("height_cm") / 100) ** 2)
             earlier = latest_comments(said, text, len(texts), points)
             return Rows(points, attributes, standard, earlier, grams, upwards, round_starts)
 
@@ -183,7 +177,9 @@ class Layout:
         blanks = cs.by_name(self.numbers["subjects"], require_all=False) & cs.numeric()
         subjects = records.subjects.with_columns(blanks.fill_null(blanks.mean().over("type")))
         sources = {
-            "trainees": joined(records.trainees, "trainee"),
+            "trainees": joined(records.trainees, "trainee").with_columns(
+                _listed_before(records, table)
+            ),
             "subjects": joined(subjects, "subject"),
             "results": table,
         }
@@ -201,7 +197,15 @@ class Layout:
             columns["time"] = pl.Series(now.time)
         if self.span > 2 * _YEAR:
             columns["season"] = pl.Series(now.time % _YEAR)
-        return values_on_day(records, table).with_columns(**columns)
+        columns |= {name: pl.Series(dtype=pl.Float64).clear(len(now)) for name in self.withheld}
+        bmi = pl.col("weight_kg") / (pl.col("height_cm") / 100) ** 2
+        return values_on_day(records, table).with_columns(**columns).with_columns(bmi=bmi)
+
+
+def _listed_before(records: Records, table: pl.DataFrame) -> pl.DataFrame:
+    """Units and categories as they were before each test: its results may have changed them."""
+    before = pl.col("date") - pl.duration(days=SAME_TEST_DAYS + 1)
+    return listed_on_day(records, table.select("trainee", "round", before), LISTED)
 
 
 def _experience(now: Points, past: Points) -> dict[str, pl.Series]:
@@ -215,12 +219,6 @@ def _experience(now: Points, past: Points) -> dict[str, pl.Series]:
     return {
         name: pl.Series(v, nan_to_null=True) for name, v in zip(FROM_HISTORY, values, strict=True)
     }
-
-
-def _last_given(values: pl.Series, past: Points, person: Indices, before: Indices) -> pl.Series:
-    given = values.is_not_null().arg_true().to_numpy()
-    last = last_before(past.person[given], past.day[given], person, before)
-    return values.gather(given).extend_constant(None, 1).gather(last)
 
 
 def _codes(values: pl.Series, known: pl.Series) -> Indices:

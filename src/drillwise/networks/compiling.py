@@ -1,8 +1,9 @@
-"""How JAX is asked to compile, and where it keeps the result for the next process."""
+"""How JAX compiles, for which device, and where it keeps the result for the next process."""
 
 import os
 import warnings
 from contextlib import suppress
+from typing import Any
 
 import jax
 from platformdirs import user_cache_path
@@ -13,6 +14,15 @@ COMPILER_OPTIONS = {
     "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
     "xla_cpu_prefer_vector_width": 512,
 }
+_FEWEST_WEIGHTS_FOR_A_GPU = 50_000
+
+# JAX would otherwise take three quarters of a card's memory when it first touches it.
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+
+
+def device_for(n_weights: int) -> Any:
+    """A small network's step is over before a GPU has been told of it."""
+    return jax.devices(None if n_weights >= _FEWEST_WEIGHTS_FOR_A_GPU else "cpu")[0]
 
 
 def keep_compilations() -> None:

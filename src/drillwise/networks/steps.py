@@ -14,7 +14,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from drillwise.networks.batches import Batcher, Batches
-from drillwise.networks.compiling import COMPILER_OPTIONS, keep_compilations
+from drillwise.networks.compiling import COMPILER_OPTIONS, device_for, keep_compilations
 from drillwise.networks.kinds import forward
 from drillwise.networks.layers import Array, Mode
 from drillwise.networks.losses import loss
@@ -67,8 +67,8 @@ def run_epochs(
     vector = np.concatenate([value.ravel() for value in dense.values()])
     n_codes = len(initial["categories"])
     table = np.pad(initial["categories"], [(0, batcher.n_codes - n_codes), (0, 0)])
-    zero = np.float32(0)
-    state = jax.device_put(State(_untrained(vector), _untrained(table), zero, zero))
+    zero, device = np.float32(0), device_for(vector.size)
+    state = jax.device_put(State(_untrained(vector), _untrained(table), zero, zero), device)
     rates = Rates(
         learning=np.float32(schedule.learning_rate),
         decay=np.float32(schedule.weight_decay),
@@ -79,7 +79,7 @@ def run_epochs(
     )
     shape = replace(design, dropout=0)
     while True:
-        state = state._replace(summed_loss=jax.device_put(zero))
+        state = state._replace(summed_loss=jax.device_put(zero, device))
         for batches, n_batches in batcher.epoch(random):
             state = _run_steps(shape, layout, state, batches, np.int32(n_batches), rates)
         learnt = _unpack(np.array(state.dense.average), layout)

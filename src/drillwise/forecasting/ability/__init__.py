@@ -174,8 +174,7 @@ def _assume_a_first_retest(found: Findings, covariance: Covariance, queries: Row
     found["assumed"][assumed] = 1
     luck = np.outer(assumed * covariance.variance(queries.points), FIRST_LUCK)
     found["luck"][:, :2] = np.maximum(found["luck"][:, :2], luck)
-    # The rest of the luck takes the place of trainees' own, so that the cohort spreads no further.
-    found["wander"] += luck[:, 0]
+    found["wander"] += luck.sum(axis=1)
 
 
 def _with_falls(found: Findings, falls: Falls | None) -> Findings:

@@ -14,7 +14,7 @@ subjects together, and in each."""
 
 def practice_gain(days: Floats) -> Floats:
     """What everyone gains from having taken the test before, in standard deviations."""
-    return 0.03 + 0.07 * np.exp(-days / 180)
+    return 0.1 * np.exp(-days / 300)
 
 
 def recovery(lag: Floats) -> Floats:
