@@ -845,6 +845,14 @@ LAYOUTS = {
         "ID|Name|Dips\nK1|Ash|9\n|Bay|4\n|Cob|7",
         "Ash Dips=9; Bay Dips=4; Cob Dips=7",
     ),
+    "a program's prefixes, quotation marks and flags": (
+        "ID|raw_plank|plank_score|plank_not_attempted\nK1|'02:03'|76|FALSE",
+        "K1 plank=123",
+    ),
+    "scaled marks and ranks under each course": (
+        "考号|化学|<|<|班次\n^|原始成绩|赋分成绩|学校排名|^\nA1|61|88|12|3",
+        "A1 化学=61",
+    ),
     "summary rows with unknown words": (
         """
         ID|Name|Dips

@@ -73,3 +73,9 @@ def test_a_transfer_between_platoons_of_one_name_is_kept(tmp_path):
         save(tmp_path / f"Roster {day}.csv", f"ID|Company|Platoon\nK1|{company}|1st\nK2|A|1st")
     save(tmp_path / "zz 2025-01-05.csv", "ID|Company|Platoon|Dips\nK1|A|1st|8")
     assert load(tmp_path).records.trainees["unit"].to_list() == ["B / 1st", "A / 1st"]
+
+
+def test_an_attribute_of_one_day_is_marked_as_changing(tmp_path):
+    save(tmp_path / "1.csv", "ID|Date|Major|Waist|Dips\nK1|2026-03-05|Law|80|9")
+    save(tmp_path / "2.csv", "ID|Date|Major|Waist|Room|Dips\nK1|2026-06-05|Law|84|B|7")
+    assert load(tmp_path).records.changing == {"Waist", "Room"}

@@ -125,6 +125,8 @@ class Records:
     """Columns that the user has declared attributes, whatever their names suggest."""
     questions: tuple[Question, ...] = ()
     """Those that forecasting can do without, but grading and planning cannot."""
+    changing: frozenset[str] = frozenset()
+    """Trainees' attributes whose value is that of one day, so was not known on the days before."""
     profiles: pl.DataFrame = field(default_factory=PROFILES.to_frame)
     listings: pl.DataFrame = field(default_factory=LISTINGS.to_frame)
     """What each table says of each person whom it names, on each day, in the files' order."""

@@ -83,6 +83,7 @@ def assemble(
         trusted=frozenset(
             c.label for t in tables for c in t.having("attribute") if _is_vouched_for(c)
         ),
+        changing=rosters.changing_attributes(said, records.results["_round_order"].n_unique()),
         questions=tuple(once_each(notes.deferred)),
     )
     return records, {role: way for fields, _ in read for role, way in fields.formats.items()}

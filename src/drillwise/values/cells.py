@@ -223,7 +223,7 @@ def _tidied(text: str) -> str | None:
     """Without padding or invisible marks, and with ordinary digits and letters."""
     text = " ".join(_UNSEEN.sub("", text.encode(errors="replace").decode()).split())
     # The two ways in which exports keep a spreadsheet from changing a text.
-    text = re.sub(r"""^="(.*)"$|^'(?=[0-9=+@-])""", r"\1", text)
+    text = re.sub(r"""^="(.*)"$|^'([0-9:.]+)'$|^'(?=[0-9=+@-])""", r"\1\2", text)
     # Full-width punctuation belongs in Chinese prose, so only codes and numbers lose it.
     is_prose = has_chinese(text) and not re.search("[０-９Ａ-Ｚａ-ｚ]", text)
     return unicodedata.normalize("NFC" if is_prose else "NFKC", text).strip() or None

@@ -17,6 +17,8 @@ from drillwise.values.cells import Cells, Mask
 from drillwise.values.contents import SPOILED_ID, is_measure
 
 NO_ID = Fault(later("A row has no usable id."), later("It was left out. Give it the trainee's id."))
+CODE = r"^[^()（）<>≤≥%]*[0-9•][^()（）<>≤≥%]*$"
+"""An id has a digit, and is no band of marks such as 90-100 (A)."""
 OF_A_GROUP: tuple[Role, ...] = (
     *("unit", "category", "study_year", "date", "round", "place", "examiner"),
     *("subject", "subject_code", "measure"),
@@ -29,7 +31,7 @@ def keep_people(table: Table, notes: Notes) -> Table:
     key = table.key or table.columns[0]
     if not table.is_tidy:
         _fill_merged(table)
-    has_code = key.cells.rows_with(key.cells.containing("[0-9•]"))
+    has_code = key.cells.rows_with(key.cells.containing(CODE))
     is_other = _is_not_a_person(table, key, has_code)
     named = table.general("name") if key.role == "name" else [key] if table.key else table.columns
     has_id = np.any([column.cells.filled for column in named], 0) & ~_is_spoiled(table, key)

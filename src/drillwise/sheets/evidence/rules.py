@@ -163,7 +163,6 @@ RULES: dict[Test, list[Rule]] = {
         Rule("derived", 9, ADDS_UP, _is_converted),
     ],
     _is_unknown: [
-        Rule("derived", 6, ADDS_UP, lambda c, t: not c.header.unit and t.adds_up(c)),
         Rule("attribute", 3, PLACE, lambda c, t: c.is_numbering or t.is_among_keys(c)),
         Rule("attribute", 3, CELLS, lambda c, t: c.is_rating and t.has_finer_results),
         Rule("attribute", 3, PLACE, lambda c, t: t.is_called_roster and not c.is_rating),
@@ -171,9 +170,9 @@ RULES: dict[Test, list[Rule]] = {
         Rule("ignore", 3, PLACE, lambda c, t: c.is_vague_grade and t.leads_named_results(c)),
         Rule("status", 6, CELLS, lambda c, t: c.content == "statuses" and c is t.wide_results[0]),
     ],
-    lambda c, t: c in t.wide_results and not (c.event.is_known or c.is_listed or c in t.scored): [
-        Rule("derived", 3, ADDS_UP, lambda c, t: c.stem and t.is_weighted(c)),
-        Rule("derived", 3, ADDS_UP, lambda c, t: c.header.unit == "points" and t.adds_up(c)),
+    lambda c, t: c in t.wide_results and c.stem and not (c.event.is_known or c.is_listed): [
+        Rule("derived", 3, ADDS_UP, lambda c, t: t.is_weighted(c)),
+        Rule("derived", 6, ADDS_UP, lambda c, t: c.is_in_marks and t.adds_up(c)),
     ],
     _is_bare: [
         Rule("derived", 6, PLACE, lambda c, t: c.header.is_exact and c.content == "measures"),

@@ -54,8 +54,9 @@ def is_weighted_from(cells: Cells, parts: list[Cells]) -> bool:
         errors = abs(numbers @ weights - total)
         is_kept = errors <= np.quantile(errors, 0.9)
     step = next((10.0**-n for n in range(3) if np.allclose(total, total.round(n))), 0.001)
-    n_used = (abs(weights) * numbers.std(axis=0) > 0.05 * total.std()).sum()
-    return bool(n_used > 1 and errors[is_kept].max() < min(0.7 * step, 0.1 * total.std()))
+    shares = weights * numbers.std(axis=0) / total.std()
+    is_mix = (shares > 0.05).sum() > 1 and shares.min() > -0.05
+    return bool(is_mix and errors[is_kept].max() < min(0.7 * step, 0.1 * total.std()))
 
 
 def moves_with(cells: Cells, other: Cells) -> bool:

@@ -83,6 +83,8 @@ class Signs:
             return self.content is not None
         if self.header.role == "instead_score":  # times, among which GO and NO-GO may be most
             return True
+        if self.has("(?i:true|false)") and "_" in self.label:
+            return False  # a program's flag, such as plank_not_attempted
         is_few_words = self.content == "words" and self.cells.n_distinct <= MOST_GRADE_WORDS
         is_named = self.event.is_known or self.header.unit or self.is_listed
         is_named = is_named and self.word in (None, "score") and not self.event.is_vague
@@ -144,6 +146,10 @@ class Signs:
         """A few small whole numbers, as a questionnaire's answers and the codes of groups are."""
         cells = self.cells
         return len(cells) >= 10 and cells.n_distinct <= 8 and cells.mostly("[0-5]")
+
+    @property
+    def is_in_marks(self) -> bool:
+        return self.header.unit in (None, "points")
 
     @property
     def has_absences(self) -> bool:

@@ -331,10 +331,10 @@ class Survey:
         return any(is_total) or (len(results) > 1 and shapes.is_ranking(column.cells))
 
     def is_weighted(self, column: Signs) -> bool:
-        before = [
-            c for c in self.wide_results if c.index < column.index and c.content == "measures"
-        ]
-        runs = (before[-n:] for n in {2, 3, 5, 8, min(len(before), NEIGHBOURS)})
+        """Whether it is made from the results just before it, or leads all that it is made from."""
+        marks = [c for c in self.wide_results if c.content == "measures"]
+        before = [c for c in marks if c.index < column.index]
+        runs = [before[-n:] for n in {2, 3, 5, 8, NEIGHBOURS}] if before else [marks[1:NEIGHBOURS]]
         return any(shapes.is_weighted_from(column.cells, [c.cells for c in run]) for run in runs)
 
     def may_hold_dates(self, column: Signs) -> bool:

@@ -6,8 +6,8 @@ import polars as pl
 from drillwise.language import later
 from drillwise.records.building import NOT_ON_ROSTER
 from drillwise.records.problems import Fault
-from drillwise.records.tables import DATE, LISTINGS, named
-from drillwise.sheets.extraction.results import General, is_personal
+from drillwise.records.tables import DATE, LISTINGS, TRAINEES, named
+from drillwise.sheets.extraction.results import SEX_CODE, General, is_personal
 from drillwise.sheets.notes import Notes
 from drillwise.sheets.tables import ON_THE_DAY, Table
 
@@ -79,6 +79,21 @@ def roster_of(said: pl.DataFrame, notes: Notes) -> pl.DataFrame:
     in_turn = said.sort("_is_roster", "_date", maintain_order=True).select(fields)
     latest = in_turn.group_by("trainee").last(ignore_nulls=True)
     return firsts.select(trainee).join(latest, on="trainee", how="left", maintain_order="left")
+
+
+def changing_attributes(said: pl.DataFrame, n_rounds: int) -> frozenset[str]:
+    """Those on which a trainee's tables disagree, or that only one of several tests gives."""
+    changing = set()
+    for name in said.columns:
+        if name[0] != "_" and name not in (*TRAINEES, "birth_year", SEX_CODE):
+            given = said.select("trainee", "_is_roster", value=named(name)).drop_nulls()
+            own = given.group_by("trainee").agg(pl.len(), n=pl.col("value").n_unique())
+            is_of_one_test = (
+                n_rounds > 1 and not given["_is_roster"].any() and len(own) == len(given)
+            )
+            if is_of_one_test or (own["n"] > 1).sum() > 0.02 * len(own):
+                changing.add(name)
+    return frozenset(changing)
 
 
 def sexes_of(trainees: pl.Series, roster: pl.DataFrame) -> pl.Series:
