@@ -176,3 +176,11 @@ def test_a_remedial_week_has_only_those_on_the_risk_list():
     outlook, plan = planned(RECORDS, week=WEEK, places=7, remedial_only=True)
     listed = outlook.trainees.filter(pl.col("rank") <= 7)
     assert set(plan.timetable.blocks["trainee"]) == set(listed["trainee"])
+
+
+def test_squads_train_together_at_the_level_that_the_week_names():
+    path = pl.concat_list(pl.lit("A Company"), "unit")
+    records = replace(RECORDS, trainees=RECORDS.trainees.with_columns(_units=path))
+    for level, units in [(1, {"A Company"}), (3, {"Unit 0", "Unit 1"})]:
+        week = {"sessions": {"mon": 60}, "groups": 2, "level": level}
+        assert set(planned(records, week=week)[1].timetable.blocks["unit"]) == units

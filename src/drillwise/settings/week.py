@@ -15,6 +15,9 @@ class WeekSettings(Section):
     sessions: dict[Day, Minutes] = Field(min_length=1)
     groups: int = Field(default=3, ge=1, le=26)
     """The most that train at once in each unit."""
+    level: int | None = Field(default=None, ge=1)
+    """Where units lie within units, which train together: 1 is the widest. By default, the
+    innermost."""
 
     @property
     def days(self) -> list[Day]:

@@ -19,7 +19,7 @@ from drillwise.planning.week.search import Draft
 from drillwise.planning.week.units import Sessions, UnitWeek
 from drillwise.planning.week.worth import Worth, worth_near
 from drillwise.progress import report_progress
-from drillwise.records import Records
+from drillwise.records import Records, roster
 from drillwise.settings.planning import PlanningSettings
 from drillwise.settings.week import WeekSettings
 from drillwise.workers import spread
@@ -156,7 +156,10 @@ def _trainable_rows(
         uses=pl.Series(uses) if uses.size else pl.lit([], pl.List(pl.Boolean)),
         block=pl.col("subject").rank("dense"),
     )
-    units = records.trainees.select("trainee", "unit")
+    units = roster.rolled_up(records.trainees.select("trainee", "unit", "_units"))
+    if week.level:
+        units = units.filter(pl.col("depth").fill_null(0) < week.level)
+    units = units.unique("trainee", keep="last").select("trainee", unit="within")
     rows = rows.filter(pl.col("most") > 0).join(units, on="trainee", maintain_order="left")
     if week.groups > 1:
         return rows

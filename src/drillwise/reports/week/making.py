@@ -61,7 +61,9 @@ def field_book(
         blocks = blocks.sort("trainee", pl.col("day").cast(pl.Enum(DAYS)), "turn", "block")
     last = outlook.rows.select(*_PAIR, best="last")
     people = by_unit(records.trainees.sort(by_name(pl.coalesce("name", "trainee")), "trainee"))
-    timetabled = people.join(blocks.drop_nulls("day"), "trainee", "semi", maintain_order="left")
+    timetabled = people.select("trainee").join(
+        blocks.drop_nulls("day"), "trainee", maintain_order="left"
+    )
     week = timetable.settings if timetable else None
     return FieldBook(
         simulated=simulated,
