@@ -105,6 +105,14 @@ def test_a_mistyped_year_is_read_with_its_tables(tmp_path, year):
     assert checked.records.results["date"].dt.year().unique().to_list() == [2025]
 
 
+def test_a_far_year_in_a_tidy_history_is_that_of_the_test_on_its_day(tmp_path):
+    rows = [[who, "x", day, "5"] for day in DAYS for who in "ab"]
+    rows[5][2] = "2095-09-10"
+    checked = check(save(tmp_path / "a.csv", [["trainee", "subject", "date", "score"], *rows]))
+    assert checked.records.results["round"].to_list() == sorted(DAYS * 2)
+    assert cells(checked) == [("a.csv", "D7")]
+
+
 def test_a_whole_test_in_the_far_future_moves_nothing(tmp_path):
     tests = history()
     for row in tests[3][1:]:

@@ -113,6 +113,16 @@ def without_future(results: pl.DataFrame, notes: Notes) -> pl.DataFrame:
         return results
     days = results["date"].drop_nulls().unique().sort()
     starts = days.filter((days.diff() > datetime.timedelta(days=3 * 366)) & (days > soon))
-    is_far = (pl.col("date") >= pl.lit(starts.min(), days.dtype)).fill_null(False)
-    notes.problems.append(FUTURE.in_rows(results.filter(is_far), pl.col("date").dt.date()))
-    return results.filter(~is_far)
+    if starts.is_empty():
+        return results
+    # One that falls on an earlier test's day but for its year was of that test.
+    held = {(day.month, day.day): day for day in days.filter(days < starts[0])}
+    meant = {day: held.get((day.month, day.day)) for day in days.filter(days >= starts[0])}
+    date = pl.col("date")
+    far = results.filter(date >= starts[0]).with_columns(
+        meant=date.replace_strict(meant, return_dtype=days.dtype)
+    )
+    notes.problems.append(WRONG_YEAR.in_rows(far.drop_nulls("meant"), date.dt.date()))
+    notes.problems.append(FUTURE.in_rows(far.filter(pl.col("meant").is_null()), date.dt.date()))
+    mended = date.replace_strict(meant, default=date, return_dtype=days.dtype)
+    return results.filter(date.is_null() | mended.is_not_null()).with_columns(mended)
