@@ -21,6 +21,8 @@ def feature_columns(records: Records) -> dict[str, list[str]]:
         name = column.name
         if name.startswith("_") or name in NEVER_FEATURES[table] or not column.count():
             return False
+        if table == "trainees" and name in records.changing:
+            return False  # the roster has only its latest value, which earlier tests could not know
         if table == "subjects" or name in records.trusted:
             return True
         role = role_of(name)
