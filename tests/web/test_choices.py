@@ -21,7 +21,7 @@ from drillwise.jobs.inputs import load
 from drillwise.jobs.plan import plannable_test
 from drillwise.jobs.standard import with_standard
 from drillwise.settings import read_settings
-from drillwise.web.pages.hours import in_half_hours
+from drillwise.web.pages.results.hours import in_half_hours
 
 
 def tab_of(client, trainee):

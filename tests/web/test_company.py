@@ -97,4 +97,6 @@ def test_a_timetable_prints_and_its_ticked_workbook_comes_back(company, tmp_path
     (saved,) = saved_by_libreoffice([tmp_path / "ticked.xlsx"], tmp_path / "saved")
     assert "Run now" in text_of(upload(client, (saved.name, saved.read_bytes())))
     assert text_of(client.get("/week")).count("Nothing yet") == 3
+    assert "Out of date" not in paper.text
+    assert "Out of date" in client.get(str(paper.url)).text
     assert "cannot tell" in text_of(client.get("/review"))

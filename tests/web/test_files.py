@@ -69,6 +69,10 @@ def test_a_file_that_cannot_be_used_gets_its_cause_and_the_rest_are_added(
     assert sorted(it.name for it in tmp_path.iterdir() if it.is_file()) == ["a.csv", "b.csv"]
 
 
+def test_an_upload_of_nothing_usable_is_answered_too(tmp_path):
+    assert [it for it, _ in outcomes(client_for(tmp_path), ("a.pdf", b"x"))] == ["refused"]
+
+
 def test_a_corrected_file_replaces_the_old_one_which_can_be_restored(tmp_path):
     client, corrected = client_for(tmp_path), SHEET.replace(b"oops", b"11")
     page = upload(client, ("../a.csv", SHEET), ("~$a.xlsx", b"1"))

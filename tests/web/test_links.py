@@ -93,6 +93,14 @@ def test_it_downloads_only_files_that_hold_nobody_else(client, folder):
     assert others_in(client.get("/download?file=workbook.xlsx"))
 
 
+def test_faulty_settings_neither_stop_it_nor_tell_it_anything(client, folder):
+    instructor = holder_of(token_for(client), folder)
+    (folder / "drillwise.toml").write_text(f"plan.trainees.{OTHER}.hours = -1", "utf-8")
+    for url in ("/", "/trainees?group=chosen", f"/trainee?id={OWN}", "/week", "/api/plans"):
+        answer = instructor.get(url)
+        assert (answer.status_code, others_in(answer)) == (200, set()), url
+
+
 def test_it_reads_all_of_its_own_unit(client, folder):
     instructor = holder_of(token_for(client), folder)
     for table in ("trainees", "forecasts", "plans"):

@@ -200,7 +200,7 @@ def test_the_language_changes_at_once(client, language, word):
     for page in map(client.get, PAGES):
         assert f'<html lang="{language}">' in page.text
         assert word in page.text
-        assert not re.search(r" (the|of|to|and) ", text_of(page))
+        assert not re.search(r" (the|of|to|and|Mon|Monday) ", text_of(page))
     assert "English" in client.get("/downloads").text.partition("<footer")[0]
     assert "Your plan" not in client.get("/sheets?name=Bravo").text
     assert not client.get("/api/plans").json()["out_of_date"]

@@ -15,23 +15,9 @@ from drillwise.reports import pages as report_pages
 from drillwise.web import api
 from drillwise.web.forms import Conflict
 from drillwise.web.guard import Sites
-from drillwise.web.pages import (
-    downloads,
-    files,
-    graded,
-    home,
-    hours,
-    language,
-    layouts,
-    links,
-    mending,
-    roster,
-    run,
-    settings,
-    subjects,
-    trainees,
-    week,
-)
+from drillwise.web.pages import home, language, links, run
+from drillwise.web.pages.inputs import files, layouts, mending, roster, settings, subjects
+from drillwise.web.pages.results import downloads, graded, hours, trainees, week
 from drillwise.web.rendering import NO_RESULTS, language_of, linked_unit, render
 from drillwise.web.templating import STATIC, compile_templates
 from drillwise.web.workspace import Workspace

@@ -99,15 +99,6 @@ FOR_PROGRAMS = {
 }
 """By the file's name, without its folder."""
 
-DAYS = {
-    "mon": later("Monday"),
-    "tue": later("Tuesday"),
-    "wed": later("Wednesday"),
-    "thu": later("Thursday"),
-    "fri": later("Friday"),
-    "sat": later("Saturday"),
-    "sun": later("Sunday"),
-}
 _SETTINGS = {
     "role": later("Read as"),
     "format": later("Written as"),

@@ -49,5 +49,5 @@ def _in_the_term(
         return Step("results", "hand out results")
     if settings.week is None:
         return Step("week", "set week")
-    since = log.filter(pl.col("date").dt.date() >= (last_test or datetime.date.min))
+    since = log.filter(pl.col("date").dt.date() > (last_test or datetime.date.min))
     return Step("week", "print week") if since.is_empty() else Step("attendance", "keep attendance")

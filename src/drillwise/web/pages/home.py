@@ -4,7 +4,7 @@ import datetime
 
 from fastapi import APIRouter, Request, Response
 
-from drillwise.web.pages import files
+from drillwise.web.pages.inputs import files
 from drillwise.web.rendering import render, workspace_of
 from drillwise.web.term import STAGES, Step, next_step
 

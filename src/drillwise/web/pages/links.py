@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Query, Request, Response
 
-from drillwise.web.pages import trainees
+from drillwise.web.pages.results import trainees
 from drillwise.web.rendering import go_to, linked_unit, render, workspace_of
 
 router = APIRouter()

@@ -111,7 +111,7 @@ class Results:
         """Its sections as HTML, in the current language."""
         language = current_language()
         if language not in self._reports:
-            sections = environment().get_template("web/sections.html")
+            sections = environment().get_template("web/results/sections.html")
             self._reports[language] = sections.render(self.context())
         return self._reports[language]
 

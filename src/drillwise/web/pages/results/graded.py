@@ -50,7 +50,7 @@ own_folder_only = APIRouter()
 def results(request: Request, unit: str = "") -> Response:
     whole = results_of(request).graded
     return render(
-        request, "results", whole=whole, graded=whole and _graded(request, unit), unit=unit
+        request, "results/results", whole=whole, graded=whole and _graded(request, unit), unit=unit
     )
 
 
@@ -67,7 +67,7 @@ def scorecards(request: Request, unit: str = "", file: str = "", page: int = 1) 
     with speaking(language_of(request)):
         html = cards(replace(pack, people=shown, events=events))
     n_pages = ceil(people.height / per_page)
-    return render(request, "cards", unit=unit, cards=html, page=page, n_pages=n_pages)
+    return render(request, "results/cards", unit=unit, cards=html, page=page, n_pages=n_pages)
 
 
 @for_units.get("/workbook")
@@ -128,4 +128,4 @@ def _graded(request: Request, unit: str) -> Graded:
 def _papers(request: Request, error: InputError | None = None, **own: Any) -> Response:
     latest = latest_results(request)
     graded = latest.graded if latest else None
-    return render(request, "papers", error, graded=graded, **{"filled": None} | own)
+    return render(request, "results/papers", error, graded=graded, **{"filled": None} | own)

@@ -208,7 +208,7 @@ def _page(
     holding = [it for it, name in marked.items() if own.exemption_ended.get(it) != name]
     return render(
         request,
-        "trainee",
+        "results/trainee",
         error,
         results=results,
         trainee=trainee,

@@ -23,7 +23,7 @@ def show(request: Request) -> Response:
     others = {file: (name, "") for name, file in files.items() if name not in names.FOR_PEOPLE}
     return render(
         request,
-        "downloads",
+        "results/downloads",
         results=results,
         by_unit=by_unit.rows(),
         tables=described | others,

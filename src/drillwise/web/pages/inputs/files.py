@@ -125,7 +125,7 @@ def page(request: Request, error: InputError | None = None) -> Response:
         roles = {role: _(read_back.ROLES[role]) for role in ROLES}
     return render(
         request,
-        "files",
+        "inputs/files",
         error,
         folder=workspace.folder,
         files=list(workspace.files()),

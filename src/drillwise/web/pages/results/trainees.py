@@ -33,7 +33,7 @@ class Listing(BaseModel):
 
 @router.get("/overview")
 def overview(request: Request) -> Response:
-    return render(request, "overview", results=results_of(request))
+    return render(request, "results/overview", results=results_of(request))
 
 
 @for_units.get("/trainees")
@@ -67,7 +67,7 @@ def sheets(request: Request, name: str = "", page: int = 1) -> Response:
         raise HTTPException(404)
     return render(
         request,
-        "sheets",
+        "results/sheets",
         results=results,
         name=name,
         people=parts[page - 1],
@@ -83,8 +83,9 @@ def _list(
     unit: dict[str, Any] | None,
     equal: dict[str, Any],
 ) -> Response:
-    is_chosen = listing.group == "chosen"
-    chosen = workspace_of(request).settings().plan.trainees if is_chosen else ()
+    workspace = workspace_of(request)
+    # What is wrong with the settings may name anyone, and is not for a unit's link to see.
+    chosen = () if workspace.settings_faults() else workspace.settings().plan.trainees
     own = equal | ({"subject": listing.subject} if listing.subject else {})
     found = results.directory.find(listing.q, listing.order, listing.group, chosen, **own)
     per_page = max(found.height, 1) if listing.whole else PER_UNIT_PAGE if unit else PER_PAGE
@@ -94,7 +95,7 @@ def _list(
     briefing, is_tested = results.briefing, pl.col("trainees") > 0
     return render(
         request,
-        "trainees",
+        "results/trainees",
         results=results,
         listing=listing,
         unit=unit,

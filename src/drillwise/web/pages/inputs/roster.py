@@ -68,14 +68,14 @@ def _page(request: Request, selection: Selection, error: InputError | None = Non
     workspace = workspace_of(request)
     review = workspace.review()
     if (people := review.roster) is None:
-        return render(request, "roster", error, people=None, review=review)
+        return render(request, "inputs/roster", error, people=None, review=review)
     found = matching(people, selection.q).filter(_GROUPS.get(selection.group, True))
     n_pages = max(1, ceil(found.height / PER_PAGE))
     page, chosen = min(max(selection.page, 1), n_pages), workspace.settings().roster
     query = selection.model_dump(exclude_defaults=True)
     return render(
         request,
-        "roster",
+        "inputs/roster",
         error,
         review=review,
         selection=selection,

@@ -25,7 +25,7 @@ def page(
     shown = _shown(faults)
     labels = {json.dumps(key): hide(" › ".join(key)) for key in faults.values}
     values = {name: posted.get(name, text) for name, text in shown.items()}
-    return render(request, "mending", error, shown=shown, labels=labels, values=values)
+    return render(request, "inputs/mending", error, shown=shown, labels=labels, values=values)
 
 
 @router.post("/mend")

@@ -9,6 +9,7 @@ from fastapi import APIRouter, Request, Response
 
 from drillwise.errors import InputError
 from drillwise.language import _, speaking
+from drillwise.reports.week.dosing import DAY_NAMES
 from drillwise.settings import Settings
 from drillwise.settings.editing import Changes, Key, leaves, value_at
 from drillwise.settings.planning import PlanningSettings
@@ -18,7 +19,8 @@ from drillwise.standards import BUILT_IN
 from drillwise.standards.units import show_score
 from drillwise.web import names
 from drillwise.web.forms import Conflict, Entry, Posted, SettingsForm, digest_of
-from drillwise.web.pages import mending, run
+from drillwise.web.pages import run
+from drillwise.web.pages.inputs import mending
 from drillwise.web.rendering import go_to, language_of, render, workspace_of
 from drillwise.web.typed import FarOutside, mark_in, next_test_in
 from drillwise.web.workspace import Workspace
@@ -73,7 +75,7 @@ def _form(workspace: Workspace, settings: Settings, posted: Mapping[str, str]) -
         "weeks": Entry(("plan", "weeks"), _("Weeks of training")),
     }
     for day in DAYS:
-        entries[f"day:{day}"] = Entry(("week", "sessions", day), _(names.DAYS[day]))
+        entries[f"day:{day}"] = Entry(("week", "sessions", day), _(DAY_NAMES[day]))
     plan = settings.plan
     for name in plan.facilities:
         entries[f"facility:{name}"] = Entry(("plan", "facilities", name, "capacity"), name)
@@ -143,11 +145,13 @@ def _page(request: Request, posted: dict[str, str], error: InputError | None = N
         return mending.page(request, faults, {})
     settings, review = workspace.settings(), workspace.review()
     people = review.records.trainees["trainee", "name"].rows() if review.records else []
+    with speaking(language_of(request)):
+        form = _form(workspace, settings, posted)
     return render(
         request,
-        "settings",
+        "inputs/settings",
         error,
-        form=_form(workspace, settings, posted),
+        form=form,
         doubted=error.values["subject"] if isinstance(error, FarOutside) else None,
         sure={name: text for name, text in posted.items() if name.startswith("sure:")},
         standards=_standards(workspace),

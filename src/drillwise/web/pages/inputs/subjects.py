@@ -88,7 +88,7 @@ def _page(request: Request, error: InputError | None = None) -> Response:
     chosen = workspace.settings().subjects if records else {}
     return render(
         request,
-        "subjects",
+        "inputs/subjects",
         error,
         subjects=_summary(records).to_dicts() if records else [],
         joined=[(name, it.same_as) for name, it in chosen.items() if it.same_as],

@@ -11,7 +11,7 @@ from drillwise.settings.editing import Changes, Key, as_changed
 from drillwise.settings.reading import Role
 from drillwise.sheets import TableReading
 from drillwise.web.forms import Conflict, Posted, shown_in
-from drillwise.web.pages import files
+from drillwise.web.pages.inputs import files
 from drillwise.web.rendering import go_to, workspace_of
 from drillwise.web.workspace import Workspace
 

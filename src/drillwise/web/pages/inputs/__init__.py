@@ -1,0 +1,1 @@
+"""Pages about the files and settings as they are now."""

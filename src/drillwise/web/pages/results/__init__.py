@@ -1,0 +1,1 @@
+"""Pages about the latest run."""
