@@ -127,7 +127,7 @@ def review(args):
 def reviewed(n_trainees, n_rounds, how, effect, seed):
     """The true extra passes, and the review's estimate and interval."""
     records, true = remedial_term(n_trainees, n_rounds, how, effect, seed)
-    found = review_training(records, pass_mark_standard(records.subjects), halving=2)
+    found = review_training(records, pass_mark_standard(records.subjects))
     return true, *found.programme["extra", "low", "high"].row(0)
 
 

@@ -13,7 +13,7 @@ RECORDS, TRUE = remedial_term(500, 3, "weakest", 1, seed=0)
 
 
 def reviewed(records):
-    return review_training(records, pass_mark_standard(records.subjects), halving=2)
+    return review_training(records, pass_mark_standard(records.subjects))
 
 
 def first_row(records):
@@ -104,6 +104,6 @@ def test_where_the_data_cannot_tell_it_says_so():
 
 
 def test_without_a_standard_only_gains_are_told():
-    found = review_training(RECORDS, None, halving=2)
+    found = review_training(RECORDS, None)
     assert found.doubt == review.NO_STANDARD and found.programme["passed"].count() == 0
     assert found.programme["gain"].count() == 6

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from planning.planted import planned, scored_by
 
 from drillwise.errors import InputError
-from drillwise.planning.week import search
 from drillwise.settings.week import DAYS
 from drillwise.simulation import simulate
 
@@ -78,12 +77,10 @@ def test_no_timetable_breaks_a_limit_or_a_recovery_rule(sessions, groups, least,
             "T0003": {"pinned": pin | {OBSTACLES: least}},
         },
     }
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(search, "N_REBUILDS", 2)
-        try:
-            plan = planned(RECORDS, week=week, **limits)[1]
-        except InputError:
-            reject()
+    try:
+        plan = planned(RECORDS, week=week, **limits)[1]
+    except InputError:
+        reject()
     blocks = plan.timetable.blocks
     hours = check_sessions(blocks, week)
     total = {name: sum(it.get(name, 0) for it in hours.values()) for name in (SPRINT, SHOOTING)}

@@ -64,16 +64,12 @@ def plan(
     with speaking(inputs.language):
         if out is not None:
             refuse_unless_free(Path(out), inputs.paths)
-        if hours is not None:
-            values = inputs.settings.plan.model_dump(exclude_unset=True) | {"hours": hours}
-            update = {"plan": validated(PlanningSettings, values, "--hours")}
-            inputs = replace(inputs, settings=inputs.settings.model_copy(update=update))
+        inputs = with_hours(inputs, hours)
         records, settings = inputs.records, inputs.settings
         test = test or plannable_test(inputs, chosen)
         if isinstance(model, str | Path):
             model = model_file.load(Path(model))
-        options = {"seed": seed, "kind": kind, "conditions": False}
-        model = model or fit(records, validated(Options, options, "--seed, --kind"))
+        model = model or fit(records, options_for_planning(kind, seed))
         report_progress(later("Forecasting the next test"))
         forecasts = model.forecast(records, test.queries)
         if study := study_log(records, test.rows, settings.plan):
@@ -89,6 +85,18 @@ def plan(
             with output_folder(Path(out), inputs.paths, job="plan") as folder:
                 _write(planned, folder)
     return planned
+
+
+def with_hours(inputs: Inputs, hours: float | None) -> Inputs:
+    if hours is None:
+        return inputs
+    values = inputs.settings.plan.model_dump(exclude_unset=True) | {"hours": hours}
+    update = {"plan": validated(PlanningSettings, values, "--hours")}
+    return replace(inputs, settings=inputs.settings.model_copy(update=update))
+
+
+def options_for_planning(kind: Kind, seed: int) -> Options:
+    return validated(Options, {"seed": seed, "kind": kind, "conditions": False}, "--seed, --kind")
 
 
 def plannable_test(inputs: Inputs, standard: Standard | None) -> ComingTest:

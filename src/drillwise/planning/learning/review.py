@@ -16,6 +16,7 @@ from drillwise.ordering import naturally
 from drillwise.planning.hours.problem import worth
 from drillwise.planning.learning import training_log
 from drillwise.planning.learning.extra_hours import N_DRAWS, Multipliers, slope_draws
+from drillwise.planning.learning.study import HALVINGS
 from drillwise.planning.learning.training_log import PAIR
 from drillwise.records import Records, roster
 from drillwise.standards import Scorer, Standard, scorer
@@ -67,15 +68,17 @@ class Review:
     """trainee, subject, hours, before, after, failed: extra hours, and a result no better."""
 
 
-def review_training(records: Records, standard: Standard | None, halving: float) -> Review:
-    """`halving` is as in `Problem`."""
+def review_training(
+    records: Records, standard: Standard | None, halving: float | None = None
+) -> Review:
+    """`halving` is the settings' `halving_hours`."""
     date = records.usable.select(pl.col("date").max().dt.date()).item()
     unlogged = Review(date, pl.DataFrame([{"trainees": 0}], PROGRAMME), NO_LOG)
     if records.training.is_empty():
         return unlogged
     records = _with_general_hours_shared(records)
     sittings = training_log.sittings_of(records, _scales(records))
-    rows = _last_test(records, sittings, halving)
+    rows = _last_test(records, sittings, halving or HALVINGS[0])
     if not rows["dose"].sum():
         return replace(unlogged, doubt=NO_COMPARISON) if rows["hours_0"].sum() else unlogged
 

@@ -1,5 +1,7 @@
 """A unit's timetable, improved one session at a time. No step breaks a most or a capacity."""
 
+from itertools import cycle, islice
+
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
@@ -25,7 +27,8 @@ HARM = 1
 LAX = 0.01
 """The share of the first three costs that is counted while sessions can still trade duties."""
 N_SEEDS = 8
-N_REBUILDS = 15
+TRAINEES_A_REBUILD, MOST_REBUILDS = 4, 40
+"""A small unit is soon well served, and there are many of them."""
 
 
 class Draft:
@@ -73,8 +76,9 @@ class Draft:
         pairs = [
             (a, (a + gap) % n_sessions) for gap in range(1, n_sessions) for a in range(n_sessions)
         ]
+        n_rebuilds = min(self.group.shape[1] // TRAINEES_A_REBUILD, MOST_REBUILDS)
         best = self._total()
-        for taker, emptied in pairs[:N_REBUILDS]:
+        for taker, emptied in islice(cycle(pairs), n_rebuilds):
             kept = self.menus.copy(), self.group.copy()
             self.group[emptied] = REST
             self._set_firmness(LAX)

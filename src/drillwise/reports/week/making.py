@@ -6,7 +6,7 @@ from drillwise.ordering import by_name
 from drillwise.planning import ComingTest, Outlook, Plan
 from drillwise.planning.coaching.activities import built_in, coaching_of
 from drillwise.planning.coaching.doses import Term
-from drillwise.planning.learning.review import review_training
+from drillwise.planning.learning.review import Review, review_training
 from drillwise.records import Records
 from drillwise.reports.unit_files import by_unit, unit_file
 from drillwise.reports.week.book import FieldBook
@@ -43,8 +43,10 @@ def field_book(
     plan: Plan,
     *,
     simulated: bool = False,
+    review: Review | None = None,
 ) -> FieldBook:
-    review = review_training(records, standard, plan.what_if.problem.halving)
+    """`review` is from `review_training`, if that has been called already."""
+    review = review or review_training(records, standard, plan.settings.halving_hours)
     term = Term.before(outlook.date, review.date, plan.settings.weeks)
     subjects = precision_of(records)
     subjects = subjects.join(coaching_of(subjects["subject"], plan.settings), on="subject")
