@@ -16,6 +16,7 @@ from typer.testing import CliRunner
 from drillwise.cli import app
 from drillwise.evaluation.experiments import Setting
 from drillwise.forecasting.options import Options
+from drillwise.language import catalogue
 from drillwise.settings import Settings
 from drillwise.simulation import demo_academy
 from drillwise.simulation.workbooks import write_workbooks
@@ -71,6 +72,13 @@ def test_links_lead_somewhere():
     for page, text in PAGES.items():
         for target in re.findall(r"\]\((?!http|#)([^)#]+)", text):
             assert (page.parent / target).exists(), (page.name, target)
+
+
+def test_the_guides_name_real_pages_and_buttons():
+    def in_bold(name):
+        return set(re.findall(r"\*\*(.+?)\*\*", PAGES[ROOT / "docs" / name]))
+
+    assert {catalogue()[label][0] for label in in_bold("guide.md")} == in_bold("guide.zh.md")
 
 
 def test_every_command_and_option_is_documented():
