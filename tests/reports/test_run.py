@@ -93,7 +93,7 @@ def test_a_bad_output_folder_is_refused_before_the_work(folder, tmp_path, monkey
     (tmp_path / "file").touch()
     (tmp_path / "foreign").mkdir()
     (tmp_path / "foreign" / "report.html").touch()
-    monkeypatch.setattr(job, "plan", lambda *_, **__: pytest.fail("the work began"))
+    monkeypatch.setattr(job, "fit", lambda *_, **__: pytest.fail("the work began"))
     with pytest.raises(InputError, match="Choose"):
         drillwise.run(folder, folder if bad == "input" else tmp_path / bad)
 
@@ -213,3 +213,10 @@ def test_a_fall_and_a_result_set_aside_are_shown_on_the_trainees_page(tmp_path):
     assert "T0001" in told and told == set(done.briefing.register.filter("fell")["trainee"])
     assert pages.count("fell at the last test") == len(told) < 5
     assert "set aside" in sheets["T0002"] and "not yet tested" not in sheets["T0002"]
+
+
+def test_limits_are_checked_against_the_hours_that_are_asked_for(done, folder):
+    pinned = {"T0003": {"pinned": {"Pull-ups": 4, "3000 m run": 4}}}
+    settings = drillwise.Settings(plan={"trainees": pinned})
+    longer = drillwise.run(folder, hours=8, model=done.planned.model, settings=settings)
+    assert longer.briefing.totals["hours"] == 48 * 8

@@ -1,5 +1,6 @@
 """The whole job: from a folder of spreadsheets to reports."""
 
+import gc
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -12,28 +13,30 @@ from threadpoolctl import threadpool_limits
 
 from drillwise.files import output_folder, refuse_unless_free
 from drillwise.forecasting import model_file
-from drillwise.forecasting.model import Model
-from drillwise.forecasting.options import Kind, Options
+from drillwise.forecasting.model import Model, fit
+from drillwise.forecasting.options import Kind
 from drillwise.jobs.inputs import Source
-from drillwise.jobs.plan import Planned, plan, plannable_test
+from drillwise.jobs.plan import Planned, options_for_planning, plan, plannable_test, with_hours
 from drillwise.jobs.standard import load_beside, with_standard
 from drillwise.language import later, speaking
 from drillwise.planning.graduation import with_graduation_chances
+from drillwise.planning.learning.review import Review, review_training
 from drillwise.progress import report_progress, watching
 from drillwise.reports.briefing import FOLDER, Briefing
 from drillwise.reports.exports import tables_of, write_tables
-from drillwise.reports.gathering import gather, look_back, with_last_test
+from drillwise.reports.gathering import gather, look_back, who_fell, with_findings, with_last_test
 from drillwise.reports.pages import REPORT, write_pages
 from drillwise.reports.results import Pack, make_pack, write_pack
 from drillwise.reports.results.writing import PAGE as RESULTS_PAGE
 from drillwise.reports.week import field_book
 from drillwise.reports.week.papers import REVIEW, week_tables, write_papers
 from drillwise.reports.workbook import WORKBOOK, write_workbook
-from drillwise.settings import Settings, validated
+from drillwise.settings import Settings
 from drillwise.standards import Grades, grade
 
 MODEL = "model.safetensors"
 WHAT_IF = f"{FOLDER}/what_if.npz"
+_NOT_SPREADSHEETS = (REPORT, MODEL, RESULTS_PAGE, REVIEW)
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,7 @@ class Run:
     def write(self, folder: Path) -> None:
         """Into a draft from `files.output_folder`."""
         briefing = self.briefing
-        with speaking(briefing.language), _second_core() as meanwhile:
+        with speaking(briefing.language), _using_all_cores() as meanwhile:
             report_progress(later("Writing the tables"))
             others = meanwhile(self._write_the_rest, folder)
             tables = tables_of(briefing) | (self.grades.tables() if self.grades else {})
@@ -85,51 +88,62 @@ def run(
 
     With `simulated`, each page says that its data is made up.
     """
-    inputs, rules = with_standard(load_beside(source, standard, settings, yes=yes), standard)
-    records = inputs.records
-    with speaking(inputs.language), _second_core() as meanwhile:
-        if out is not None:
-            refuse_unless_free(Path(out), inputs.paths, names=(REPORT, MODEL, RESULTS_PAGE, REVIEW))
-        if isinstance(model, str | Path):
-            model = model_file.load(Path(model))
-        chosen = {"seed": seed, "kind": kind, "conditions": False}
-        options = model.options if model else validated(Options, chosen, "--seed, --kind")
-        test = plannable_test(inputs, rules)
-        grades = grade(records, rules, inputs.settings.roster) if rules else None
-        findings = meanwhile(look_back, records, test, grades, options)
-        planned = plan(
-            inputs, hours=hours, model=model, standard=standard, kind=kind, seed=seed, test=test
-        )
-        briefing = gather(
-            *(planned.inputs.records, rules, grades, test),
-            *(planned.model, planned.outlook, planned.plan),
-            places=inputs.settings.remedial_places,
-        )
-        book = field_book(records, rules, test, planned.outlook, planned.plan, simulated=simulated)
-        pack = None
-        if rules and grades:
-            grades = with_graduation_chances(grades, records, rules, planned.outlook)
-            pack = make_pack(records, rules, grades, test, simulated=simulated)
-            briefing = with_last_test(briefing, pack)
-        report_progress(later("Trying the forecast on the last test"))
-        briefing = replace(
-            briefing, simulated=simulated, field_book=book, **findings.result()._asdict()
-        )
-        done = Run(briefing, planned, grades, pack)
-        if out is not None:
-            with output_folder(Path(out), inputs.paths, job="run") as folder:
-                done.write(folder)
+    with _using_all_cores() as meanwhile:
+        inputs, rules = with_standard(load_beside(source, standard, settings, yes=yes), standard)
+        with speaking(inputs.language):
+            if out is not None:
+                refuse_unless_free(Path(out), inputs.paths, _NOT_SPREADSHEETS)
+            if isinstance(model, str | Path):
+                model = model_file.load(Path(model))
+            options = model.options if model else options_for_planning(kind, seed)
+            inputs = with_hours(inputs, hours)
+            records, test = inputs.records, plannable_test(inputs, rules)
+            grades = grade(records, rules, inputs.settings.roster) if rules else None
+            findings = meanwhile(look_back, records, test, grades, options)
+            review = meanwhile(review_training, records, rules, inputs.settings.plan.halving_hours)
+            model = model or fit(records, options)
+            declines = meanwhile(who_fell, records, test, model)
+            planned = plan(inputs, model=model, standard=standard, seed=seed, test=test)
+            done = _assembled(planned, grades, review.result(), simulated)
+            report_progress(later("Trying the forecast on the last test"))
+            briefing = with_findings(done.briefing, findings.result(), declines.result())
+            done = replace(done, briefing=briefing)
+            if out is not None:
+                with output_folder(Path(out), inputs.paths, job="run") as folder:
+                    done.write(folder)
     return done
 
 
+def _assembled(planned: Planned, grades: Grades | None, review: Review, simulated: bool) -> Run:
+    report_progress(later("Looking back over the results"))
+    records, rules, test = planned.inputs.records, planned.standard, planned.test
+    outlook, places = planned.outlook, planned.inputs.settings.remedial_places
+    book = field_book(
+        records, rules, test, outlook, planned.plan, review=review, simulated=simulated
+    )
+    briefing, pack = gather(records, rules, grades, test, outlook, planned.plan, places), None
+    if rules and grades:
+        grades = with_graduation_chances(grades, records, rules, outlook)
+        pack = make_pack(records, rules, grades, test, simulated=simulated)
+        briefing = with_last_test(briefing, pack)
+    briefing = replace(briefing, simulated=simulated, field_book=book)
+    return Run(briefing, planned, grades, pack)
+
+
 @contextmanager
-def _second_core() -> Iterator[Callable[..., Future[Any]]]:
+def _using_all_cores() -> Iterator[Callable[..., Future[Any]]]:
     """Yields a function that starts work on another thread, which reports no progress."""
 
     def start(work: Callable[..., Any], *arguments: Any) -> Future[Any]:
         with watching(None):
-            return thread.submit(copy_context().run, work, *arguments)
+            return threads.submit(copy_context().run, work, *arguments)
 
-    # The limit is the whole process's, so two threads that each set and lift it would race.
-    with threadpool_limits(1, "blas"), ThreadPoolExecutor(1) as thread:
-        yield start
+    # The collector stops every thread, and a run makes many objects but hardly any cycles.
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000)
+    try:
+        # The limit is the whole process's, so two threads that each set and lift it would race.
+        with threadpool_limits(1, "blas"), ThreadPoolExecutor(3) as threads:
+            yield start
+    finally:
+        gc.set_threshold(*usual)

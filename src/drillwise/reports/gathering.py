@@ -6,12 +6,12 @@ from typing import NamedTuple
 import polars as pl
 
 from drillwise.evaluation import findings, metrics
+from drillwise.evaluation.findings.declines import Declines
 from drillwise.forecasting.model import Model
 from drillwise.forecasting.options import Options
 from drillwise.forecasting.shards import sample
-from drillwise.language import current_language, later
+from drillwise.language import current_language
 from drillwise.planning import ComingTest, Outlook, Plan
-from drillwise.progress import report_progress
 from drillwise.records import Records, roster
 from drillwise.records.tables import MEASURED
 from drillwise.reports.briefing import LIKELY, SET_ASIDE, Briefing
@@ -60,33 +60,41 @@ def look_back(
     )
 
 
+def who_fell(records: Records, test: ComingTest, model: Model) -> Declines:
+    return findings.declines(_without(records, test.left_out), model)
+
+
 def gather(
     records: Records,
     standard: Standard | None,
     grades: Grades | None,
     test: ComingTest,
-    model: Model,
     outlook: Outlook,
     plan: Plan,
     places: int | None = None,
 ) -> Briefing:
-    """All but the `Findings`, which can be made meanwhile."""
-    report_progress(later("Looking back over the results"))
-    declines = findings.declines(_without(records, test.left_out), model)
+    """All but what `with_findings` and `with_last_test` add, which can be made meanwhile."""
     briefing = _of_plan(records, grades, outlook, plan, places)
     order = briefing.register.select("trainee")
-    has_declined = pl.col("trainee").is_in(declines.flagged["trainee"].implode())
     return replace(
         briefing,
         standard=standard.name if standard else None,
-        register=briefing.register.with_columns(pl.col("fell") | has_declined),
         left_out=test.left_out,
         points=_last_points(grades, order) if grades and test.has_points else pl.DataFrame(),
+        history=order.join(_history(records), on="trainee", maintain_order="left_right"),
+        problems=pl.concat([records.problems, *([grades.problems] if grades else [])]),
+    )
+
+
+def with_findings(briefing: Briefing, found: Findings, declines: Declines) -> Briefing:
+    has_declined = pl.col("trainee").is_in(declines.flagged["trainee"].implode())
+    return replace(
+        briefing,
+        register=briefing.register.with_columns(pl.col("fell") | has_declined),
         n_compared=declines.n_checked,
         n_by_chance=declines.n_by_chance,
-        history=order.join(_history(records), on="trainee", maintain_order="left_right"),
         declines=declines.flagged.with_columns(pl.col("date").dt.date()),
-        problems=pl.concat([records.problems, *([grades.problems] if grades else [])]),
+        **found._asdict(),
     )
 
 

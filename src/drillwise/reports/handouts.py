@@ -15,7 +15,7 @@ from drillwise.reports.stamping import stamped, worded
 from drillwise.reports.wording import Scores, chance, day, graduation, number
 
 LINES_A_PAGE = 16
-FEWEST_PRINTED = 3
+FEWEST_PRINTED = 5
 RESULTS_A_LINE = 4
 OTHERS_A_PAGE = 12
 _PAIR = ["trainee", "subject"]
