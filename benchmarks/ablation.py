@@ -1,11 +1,10 @@
 """What each part of the default model earns, on validation rows carved from training rows.
 
-python benchmarks/ablation.py DATA [--movielens RECBOLE_WHEEL]
+python benchmarks/ablation.py DATA [--movielens RECBOLE_WHEEL] [--without PART ...]
 """
 
 import argparse
 import tempfile
-import time
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -17,23 +16,20 @@ from tasks import folder_tasks, movielens
 
 import drillwise
 from drillwise.forecasting import ability, correction
-from drillwise.forecasting.ability import effects, typical
-from drillwise.jobs.inputs import load
+from drillwise.forecasting.ability import falls, typical
+from drillwise.jobs.inputs import load, load_queries
 from drillwise.simulation import simulate
 
-
-def in_sample(self):
-    return self._by_row(self._solution)[:, 0]
-
-
+N_QUANTILES = 20
 WITHOUT = {
     "Nothing": nullcontext(),
     "Cross-DeepFM": patch.object(correction, "MEMBERS", ("trees",)),
     "Trees": patch.object(correction, "MEMBERS", ("network",)),
     "Both": patch.object(correction, "MEMBERS", ()),
-    "Tastes": patch.object(ability, "MANY_SUBJECTS", np.inf),
+    "Cross-DeepFM's spread": patch.object(correction, "_spread_share", lambda *_: 0.0),
+    "Falls": patch.object(falls, "_RATE", 1e-300),
+    "Bayesian FM": patch.object(ability, "MANY_SUBJECTS", np.inf),
     "Found groupings": patch.object(typical, "MOST_ADDED", 0),
-    "Cross-fitting": patch.object(effects.Effects, "cross_fitted", in_sample),
 }
 
 
@@ -51,19 +47,24 @@ def validation(task):
     return replace(task, known=known.filter(~held), held_out=known.filter(held))
 
 
-def trial(task):
-    """For each variant, its RMSE and the processor seconds of its training."""
+def crps(task, distribution):
+    """Twice the mean quantile loss, in the task's scale."""
+    scores, shares = task.scores.to_numpy(), (np.arange(N_QUANTILES) + 0.5) / N_QUANTILES
+    misses = np.array([distribution.quantile(share) for share in shares]) - scores
+    return 2 * np.mean(((misses > 0) - shares[:, None]) * misses / task.units)
+
+
+def trial(task, parts):
+    """The RMSE and the CRPS without each part."""
     with tempfile.TemporaryDirectory() as scratch:
         task.write(Path(scratch))
         inputs = load(Path(scratch, "known"))
-        drillwise.train(inputs, task=task.kind)  # compiles
-        for removal in WITHOUT.values():
-            with removal:
-                start = time.process_time()
-                model = drillwise.train(inputs, task=task.kind)
-                seconds = time.process_time() - start
-                answers = drillwise.predict(inputs, model, Path(scratch, "queries.csv"))
-            yield task.rmse(answers["predicted"]), seconds
+        queries = load_queries(Path(scratch, "queries.csv"), inputs)
+    for part in parts:
+        with WITHOUT[part]:
+            model = drillwise.train(inputs, task=task.kind)
+            forecasts = model.forecast(inputs.records, queries, joint=False)
+        yield task.rmse(forecasts.table["predicted"]), crps(task, forecasts.distribution)
 
 
 def comments_ratio(comments):
@@ -84,15 +85,19 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
     parser.add_argument("--movielens", type=Path, metavar="WHEEL", help="recbole's wheel")
+    parser.add_argument("--without", nargs="+", choices=WITHOUT, default=list(WITHOUT)[1:])
     args = parser.parse_args()
     tasks = [*folder_tasks(args.data), *([movielens(args.movielens)] if args.movielens else [])]
-    found = np.array([[*trial(validation(task))] for task in tasks])
-    errors, seconds = (found / found[:, :1]).T
-    print("| Without | RMSE, mean | RMSE, most affected | Training time |\n|---|---|---|---|")
-    for name, error, cost in list(zip(WITHOUT, errors, seconds, strict=True))[1:]:
-        mean_error, mean_cost = np.expm1(np.log([error, cost]).mean(axis=1))
-        worst = f"{error.max() - 1:+.1%} ({tasks[error.argmax()].name})"
-        print(f"| {name} | {mean_error:+.2%} | {worst} | {mean_cost:+.0%} |")
+    found = np.array([[*trial(validation(task), ["Nothing", *args.without])] for task in tasks])
+    print("| Without | RMSE | Most affected | CRPS | Most affected |\n|---|---|---|---|---|")
+    for part, measures in zip(
+        args.without, (found / found[:, :1]).transpose(1, 2, 0)[1:], strict=True
+    ):
+        cells = (
+            f"{np.expm1(np.log(it).mean()):+.2%} | {it.max() - 1:+.1%} ({tasks[it.argmax()].name})"
+            for it in measures
+        )
+        print(f"| {part} | {' | '.join(cells)} |")
     for comments in ("signal", "noise"):
         print(f"\nComments that are {comments}: RMSE {comments_ratio(comments) - 1:+.1%}")
 

@@ -25,7 +25,7 @@ class Task:
     @property
     def kind(self):
         """The value of `--task`."""
-        return "next" if self.protocol == "next" else "fill"
+        return "fill" if self.protocol in ("fill", "new", "u1") else "next"
 
     @property
     def scores(self):
@@ -39,14 +39,19 @@ class Task:
             table.write_csv(folder / "known" / f"{name}.csv")
         self.held_out.drop("score").write_csv(folder / "queries.csv")
 
+    @property
+    def units(self):
+        """What each held-out row's error is divided by."""
+        unit = pl.col("score").std(ddof=0).over("subject") if self.scale == "sd" else 1.0
+        return self.held_out.with_columns(self.scores).with_columns(unit=unit)["unit"].to_numpy()
+
     def rmse(self, predicted):
-        unit = pl.col("score").std(ddof=0).over("subject") if self.scale == "sd" else 1
-        errors = (pl.lit(predicted) - pl.col("score")) / unit
-        return self.held_out.with_columns(self.scores).select((errors**2).mean().sqrt()).item()
+        return (((predicted - self.scores) / self.units) ** 2).mean() ** 0.5
 
 
 def folder_tasks(data):
-    """Each subfolder has the tidy tables and a splits.csv with a 0/1 column for each protocol.
+    """Each subfolder has the tidy tables and a splits.csv with a column for each protocol:
+    0 is known, 1 is asked, and anything else is hidden.
     If there is a peers.csv (set, protocol, scale), it lists the tasks; otherwise all are run."""
     if (data / "peers.csv").exists():
         listed = _read(data / "peers.csv").select("set", "protocol", "scale").rows()
@@ -58,8 +63,8 @@ def folder_tasks(data):
             _read(data / name / f"{table}.csv")
             for table in ("trainees", "subjects", "results", "splits")
         )
-        held = splits[protocol] == "1"
-        yield Task(name, protocol, scale, trainees, subjects, *map(results.filter, (~held, held)))
+        known, held_out = (results.filter(splits[protocol] == part) for part in "01")
+        yield Task(name, protocol, scale, trainees, subjects, known, held_out)
 
 
 def movielens(wheel):

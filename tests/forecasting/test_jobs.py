@@ -79,6 +79,24 @@ def test_a_users_file_is_never_written_over(folder, model):
     assert model_file.is_replaceable(model)
 
 
+def test_an_edited_forecast_is_kept(folder, model, tmp_path):
+    queries, out = pl.DataFrame({"trainee": ["007"], "subject": ["run"]}), tmp_path / "p.csv"
+    drillwise.predict(folder, model, queries, out)
+    written = out.read_bytes()
+    drillwise.predict(folder, model, queries, out)
+    assert list(tmp_path.rglob("p.csv")) == [out]
+    out.write_bytes(written + b"my own note")
+    drillwise.predict(folder, model, queries, out)
+    assert {it.read_bytes() for it in tmp_path.rglob("p.csv")} == {
+        written,
+        written + b"my own note",
+    }
+
+
+def test_a_model_names_no_class(model):
+    assert not any(name in model.read_bytes() for name in (b"Blend", b"Ability", b"Network"))
+
+
 @pytest.mark.parametrize(
     "spoil",
     [

@@ -150,6 +150,17 @@ def test_a_fall_is_weighed_by_earlier_falls(earlier, least, most):
         assert (fallen["rank"] <= outlook.n_listed(None)).all()
 
 
+def test_a_few_falls_leave_the_others_forecasts_alone():
+    results = taken(abilities(200, 8), 4)
+    fallen = results.copy()
+    fallen[3, :8] -= 3.5
+    usual, after = (
+        outlook_of(academy(it, names="ABCDEFGH")).trainees[8:] for it in (results, fallen)
+    )
+    new_falls = 8 / (3 * 200)
+    assert after["p_pass"].mean() == pytest.approx(usual["p_pass"].mean() - new_falls, abs=0.012)
+
+
 @pytest.mark.parametrize("n_tests", [1, 4])
 def test_a_pass_mark_at_the_maximum_can_be_likely(n_tests):
     ability = abilities(300, 2)

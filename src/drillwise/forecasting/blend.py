@@ -1,4 +1,4 @@
-"""The default model: the ability model, what comments add, and a correction of both."""
+"""The default model: the ability model, a correction of it, and what comments add."""
 
 from dataclasses import dataclass, replace
 from importlib import import_module
@@ -11,7 +11,7 @@ import polars as pl
 
 from drillwise.forecasting.ability import Ability
 from drillwise.forecasting.comments import comment_shift, fit_comments
-from drillwise.forecasting.correction import FEWEST_ROWS, Correction
+from drillwise.forecasting.correction import FEWEST_ROWS, Corrected, Correction
 from drillwise.forecasting.distribution import Floats, Indices, Mask
 from drillwise.forecasting.options import Options, Task
 from drillwise.forecasting.rows import Estimate, Findings, Rows, Trials
@@ -22,7 +22,7 @@ _N_FOLDS = 5
 _ONE_NEW_IN = 6
 _ROWS_TO_CALIBRATE = 5000
 _FALLS_TO_LEARN_FROM = 50
-_NOT_FIELDS = ("loadings", "luck", "wander", "own_alone", "assumed", "fall_size")
+_NOT_FIELDS = ("loadings", "luck", "wander", "own_alone", "assumed", "fell", "fall_size")
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,8 @@ class Blend:
     @classmethod
     def fit(cls, options: Options, task: Task, history: Rows) -> tuple[Self, Trials]:
         random = np.random.default_rng(options.seed)
-        ticket = random.permutation(history.points.person.max() + 1)[history.points.person]
+        person = history.points.person
+        ticket = random.permutation(person.max() + 1)[person]
         corrects = options.epochs is not None or len(ticket) >= FEWEST_ROWS
         if corrects:
             # JAX takes half a second to load, which the first stage can spend too.
@@ -42,8 +43,7 @@ class Blend:
         report_progress(later("Fitting the ability model"))
         fold = ticket % _N_FOLDS
         ability, found = Ability.fit(task, history, fold, random)
-        missed = history.standard - ability.estimate(found).mean
-        comments, shift = fit_comments(history, missed, fold)
+        scores = history.standard - found.pop("unforeseeable")
 
         rows = np.arange(len(ticket))
         if task == "fill":
@@ -52,9 +52,9 @@ class Blend:
             alone = ability.findings(history.take(rows[:0]), history.take(new))
             alone["typical"] = found["typical"][new]
             found = {name: np.concatenate([found[name], alone[name]]) for name in found}
-            rows, shift = np.append(rows, new), np.append(shift, np.zeros(len(new)))
-        first = replace(ability.estimate(found), other=shift)
-        errors = history.standard[rows] - first.mean
+            rows = np.concatenate([rows, new])
+        first = ability.estimate(found)
+        errors = scores[rows] - first.mean
 
         # A trainee's latest test is the most like the one to come, and counts twice.
         twice = _is_latest(history)[rows] & (found["all_count"] > 0) & (task == "next")
@@ -62,13 +62,19 @@ class Blend:
         table = _fields(ability, history.attributes[rows], found, first)
         correction, corrected = Correction.fit(options, table, errors, 1.0 + twice, folds)
 
-        estimate = replace(first, other=shift + corrected.change, log_spread=corrected.log_spread)
-        estimate = replace(estimate, level=estimate.mean)
-        trials = Trials(estimate, errors - corrected.change, history.points.subject[rows])
-        held = np.any(folds, axis=0)
-        # Where no row was held out, no error was corrected either.
-        unseen = (held | ~held.any()) & (first.fall_chance == 0)
-        again = np.append(np.flatnonzero(unseen), np.flatnonzero(unseen & twice))
+        left, held = errors - corrected.change, np.any([*folds, rows < 0], axis=0)
+        if held.any():
+            left[~held] *= _optimism(left / np.exp(corrected.log_spread), errors, held)
+        else:
+            # A correction's errors on rows that it learnt from say nothing about new ones.
+            left, corrected = errors, Corrected(*np.zeros((2, len(rows))))
+        # Comments come last, so that their wording and language move nothing else.
+        comments, shift = fit_comments(history, left[: len(fold)], fold)
+        shift = np.pad(shift, (0, len(rows) - len(fold)))
+        estimate = _with(first, corrected.change + shift, corrected.log_spread)
+        trials = Trials(estimate, left - shift, history.points.subject[rows])
+        steady = first.fell == 0
+        again = np.append(np.flatnonzero(steady), np.flatnonzero(steady & twice))
         return cls(ability, comments, correction), trials.take(again)
 
     def estimate(self, history: Rows, queries: Rows, joint: bool) -> Estimate:
@@ -92,14 +98,19 @@ class Blend:
         )
 
     def _corrected(self, queries: Rows, found: Findings) -> Estimate:
-        first = replace(self.ability.estimate(found), other=comment_shift(self.comments, queries))
-        corrected = self.correction.predict(_fields(self.ability, queries.attributes, found, first))
+        first, shift = self.ability.estimate(found), comment_shift(self.comments, queries)
+        # Model files of format 1 have the comments before the second stage.
+        seen = replace(first, other=shift * ("comments" in self.correction.encoder.scales))
+        corrected = self.correction.predict(_fields(self.ability, queries.attributes, found, seen))
         # The second stage knows about trainees who fell only as far as it has seen some.
         n_falls = self.ability.falls.n_followed if self.ability.falls else 0
-        trust = np.where(first.fall_chance > 0, n_falls / (n_falls + _FALLS_TO_LEARN_FROM), 1)
+        trust = np.where(first.fell, n_falls / (n_falls + _FALLS_TO_LEARN_FROM), 1)
         change, log_spread = trust * np.array(corrected)
-        level = first.mean + change
-        return replace(first, other=first.other + change, level=level, log_spread=log_spread)
+        return _with(first, change + shift, log_spread)
+
+
+def _with(first: Estimate, other: Floats, log_spread: Floats) -> Estimate:
+    return replace(first, other=other, level=first.mean + other, log_spread=log_spread)
 
 
 def _held_out(ticket: Indices, options: Options) -> list[Mask]:
@@ -124,8 +135,11 @@ def _fields(
         if name not in _NOT_FIELDS
     }
     columns |= {"mean": mean, "shift": mean - first.typical, "comments": first.other}
-    attributes = attributes.drop(ability.typical.basis.left_to_levels)
-    return pl.DataFrame(columns).fill_nan(None).hstack(attributes)
+    table = pl.DataFrame(columns).fill_nan(None).hstack(attributes)
+    left_out = ability.typical.basis.left_to_levels
+    # In a cohort's next round these are higher than ever, and would carry on any one round's luck.
+    growing = ("practice", "service", "own_count", "all_count") if "time" in left_out else ()
+    return table.drop({*left_out, *growing})
 
 
 def _is_latest(history: Rows) -> Mask:
@@ -133,3 +147,12 @@ def _is_latest(history: Rows) -> Mask:
     latest = np.full(person.max() + 1, day.min())
     np.maximum.at(latest, person, day)
     return day == latest[person]
+
+
+def _optimism(after: Floats, before: Floats, held: Mask) -> float:
+    """How much more the correction shrank the errors that it learnt from than those held out."""
+    seen, unseen = (
+        (np.abs(after[rows]).sum() + 1e-9) / (np.abs(before[rows]).sum() + 1e-9)
+        for rows in (~held, held)
+    )
+    return float(unseen / seen)

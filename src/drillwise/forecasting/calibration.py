@@ -15,14 +15,14 @@ _LEVELS = np.array([-1.0, -0.35, 0.35, 1.0])
 _N_BANDS = len(_LEVELS) + 1
 _PRIOR_ROWS = 40
 _PRIOR_ROWS_OF_SHAPE = 150
-_NETWORK_SLOPE = 0.8
 _MOST_SHARED = 0.9
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """log spread = ½ log variance + slopes · signs + the subject's offset and slope by level."""
+    """log spread = ½ log variance + Cross-DeepFM's + slopes · signs + the subject's offset and
+    slope by level."""
 
     slopes: Floats
     by_subject: Floats
@@ -41,7 +41,6 @@ class Calibration:
         family = np.unique(keys, return_inverse=True)[1]
         fitted = cls(np.zeros(signs.shape[1]), np.zeros((len(keys), 2)), family, np.empty(0))
         penalty = np.diag([10.0, *[_PRIOR_ROWS] * (signs.shape[1] - 1)])
-        prior = np.append(np.zeros(signs.shape[1] - 1), _NETWORK_SLOPE)
         offsets = np.stack([np.ones(len(level)), level])
 
         def surprise() -> Floats:
@@ -51,7 +50,7 @@ class Calibration:
         for _ in range(6):
             # Of an error on a bound it is only known that it reached that far.
             errors = _completed(errors, side, line, fitted.spread(estimate, subject))
-            pull = signs.T @ surprise() - penalty @ (fitted.slopes - prior)
+            pull = signs.T @ surprise() - penalty @ fitted.slopes
             fitted.slopes[:] += np.linalg.solve(signs.T @ signs + penalty, pull)
             # Whatever the sample says, less certainty about ability must widen the interval.
             fitted.slopes[1] = max(fitted.slopes[1], -0.3)
@@ -71,7 +70,7 @@ class Calibration:
     def spread(self, estimate: Estimate, subject: Indices) -> Floats:
         offset, slope = self.by_subject.take(subject, axis=0, mode="clip").T
         change = _signs(estimate) @ self.slopes + offset + slope * _level(estimate)
-        return np.sqrt(estimate.variance) * np.exp(change)
+        return np.sqrt(estimate.variance) * np.exp(change + estimate.log_spread)
 
     def distribution(
         self, estimate: Estimate, subject: Indices, scales: pl.DataFrame
@@ -94,11 +93,19 @@ class Calibration:
         spread[either], shape[either] = 0.5, len(shapes) - 1
         centre[either] = floor[either] + 0.5 + 0.5 * ndtri(chance)
 
-        fell = np.flatnonzero((estimate.fall_chance > 0) & ~either)
-        fall = scale * estimate.fall_size / spread
-        unmixed = shape.astype(np.int32)
-        mixtures = mixed(shapes[shape[fell]], estimate.fall_chance[fell], fall[fell])
-        shape[fell] = len(shapes) + np.arange(len(fell))
+        fall_chance = (estimate.fall_chance * ~either).round(3)
+        fall = (2 * scale * estimate.fall_size / spread).round() / 2
+        # Most rows differ in none of these, and can share a mixture.
+        outcomes = pl.DataFrame({"shape": shape, "chance": fall_chance, "fall": fall})
+        distinct = outcomes.filter(pl.col("chance") > 0).unique(maintain_order=True)
+        mixtures = mixed(shapes[distinct["shape"]], *distinct["chance", "fall"].to_numpy().T)
+        places = outcomes.join(
+            distinct.with_row_index(offset=len(shapes)),
+            outcomes.columns,
+            "left",
+            maintain_order="left",
+        )
+        unmixed, shape = shape, places["index"].fill_null(places["shape"]).to_numpy()
 
         luck = estimate.luck / variance[:, None]
         luck /= np.maximum(luck.sum(axis=1, keepdims=True) / _MOST_SHARED, 1)
@@ -109,7 +116,8 @@ class Calibration:
             loadings=loadings.astype(np.float32),
             shapes=np.vstack([shapes, mixtures]),
             shared=(sign * np.sqrt(luck)).astype(np.float32),
-            fall_chance=(estimate.fall_chance * ~either).astype(np.float32),
+            fall_chance=fall_chance.astype(np.float32),
+            fell=estimate.fell > 0,
             fall=fall.astype(np.float32),
             unmixed=unmixed,
         )
@@ -148,9 +156,7 @@ def _signs(estimate: Estimate) -> Floats:
     """What foretells the size of an error."""
     level, typical = _level(estimate), np.clip(estimate.typical_level, -2.5, 2.5)
     logs = np.log(estimate.variance), np.log(estimate.roughness)
-    return np.column_stack(
-        [np.ones(len(level)), *logs, level, level**2, typical, estimate.log_spread]
-    )
+    return np.column_stack([np.ones(len(level)), *logs, level, level**2, typical])
 
 
 def _shape(errors: Floats, prior: Floats) -> Floats:

@@ -53,6 +53,8 @@ class Correction:
     encoder: Encoder
     members: list[Network | Trees]
     shares: Floats
+    spread_share: float = 0.0
+    """How far the networks' spread counts."""
 
     @classmethod
     def fit(
@@ -63,8 +65,8 @@ class Correction:
         counts: Floats,
         folds: list[Mask],
     ) -> tuple[Self, Corrected]:
-        """One network and one set of trees without each fold's rows; and for those rows, the
-        correction by members that did not learn from them."""
+        """One network and one set of trees without each fold's rows. The correction of a row in a
+        fold is by the members that did not learn from it."""
         encoder = Encoder.fit(table[[column.name for column in table if _teaches(column)]])
         fields, sd = encoder.encode(table), _sd(table)
         jobs = list(product(MEMBERS, enumerate(folds)))
@@ -78,16 +80,23 @@ class Correction:
             log_spread[held] += guess.log_spread
         shares = _shares(guesses, errors, counts / sd**2)
         each = np.repeat(shares, len(folds)) / max(len(folds), 1)
-        return cls(encoder, members, each), Corrected(shares @ guesses, log_spread)
+        held = np.any([*folds, np.zeros(len(errors), bool)], axis=0)
+        change = shares @ guesses
+        spread_share = _spread_share(log_spread[held], ((errors - change) / sd)[held])
+        fitted, log_spread = cls(encoder, members, each, spread_share), spread_share * log_spread
+        change[~held], log_spread[~held] = fitted._of(fields[~held], sd[~held])
+        return fitted, Corrected(change, log_spread)
 
     def predict(self, table: pl.DataFrame) -> Corrected:
-        fields, sd = self.encoder.encode(table), _sd(table)
+        return self._of(self.encoder.encode(table), _sd(table))
+
+    def _of(self, fields: Fields, sd: Floats) -> Corrected:
         n_networks = sum(isinstance(member, Network) for member in self.members)
-        change, log_spread = np.zeros((2, table.height))
+        change, log_spread = np.zeros((2, len(sd)))
         for member, share in zip(self.members, self.shares, strict=True):
             guess = _corrected(member, fields, sd)
             change += share * guess.change
-            log_spread += guess.log_spread / max(n_networks, 1)
+            log_spread += self.spread_share * guess.log_spread / max(n_networks, 1)
         return Corrected(change, log_spread)
 
 
@@ -128,3 +137,13 @@ def _shares(guesses: Floats, errors: Floats, weights: Floats) -> Floats:
     weighted = guesses * weights
     shares = np.linalg.solve(weighted @ guesses.T + prior, weighted @ errors + prior @ even)
     return shares.clip(0, 1)
+
+
+def _spread_share(log_spread: Floats, surprises: Floats) -> float:
+    """One step from a half, up a Laplace likelihood in which wild errors are capped."""
+    if not log_spread.any():
+        return 0.0
+    centred = log_spread - log_spread.mean()
+    sizes = np.abs(surprises) * np.exp(-centred / 2)
+    excess = np.minimum(sizes / (sizes.mean() + 1e-9), 6) - 1
+    return float(np.clip(0.5 + centred @ excess / (centred @ centred + 10), 0, 1))

@@ -18,7 +18,7 @@ KNOTS = np.linspace(-4, 4, 33)
 _FIRST_KNOT, _KNOT_GAP = float(KNOTS[0]), float(KNOTS[1] - KNOTS[0])
 SHARED = ("round", "round and subject", "unit", "unit and subject")
 """The luck that trainees have in common."""
-_OPTIONAL = ("shared", "fall_chance", "fall", "unmixed", "trainee", "unit")
+_OPTIONAL = ("shared", "fell", "fall_chance", "fall", "unmixed", "trainee", "unit")
 _PER_ROW = ("centre", "spread", "shape", "subject", "floor", "ceiling", "step", "loadings")
 _PER_ROW += _OPTIONAL
 _FACTOR, _OWN, _FALL, _FIRST_SHARED = range(4)
@@ -44,11 +44,13 @@ class Distribution:
     """(n_shapes, n_knots), each rising."""
     shared: Floats = field(default_factory=lambda: np.zeros((0, len(SHARED)), np.float32))
     """(n_rows, 4): each row's correlation with each kind of SHARED luck."""
+    fell: Mask = field(default_factory=lambda: np.zeros(0, bool))
+    """Whether the trainee has had a sudden fall, and is not back."""
     fall_chance: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
     fall: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
     unmixed: Indices = field(default_factory=lambda: np.zeros(0, np.int32))
-    """Where a fall may last, `shape` is a mixture: the `unmixed` shape, moved by `fall` spreads
-    with `fall_chance`, in all of a trainee's subjects at once."""
+    """Where a fall may last or come, `shape` is a mixture: the `unmixed` shape, moved by `fall`
+    spreads with `fall_chance`, in all of a trainee's subjects at once."""
     trainee: Indices = field(default_factory=lambda: np.zeros(0, np.uint16))
     unit: Indices = field(default_factory=lambda: np.zeros(0, np.uint16))
     """Any numbers: rows with the same one get the same random numbers."""
@@ -91,10 +93,10 @@ class Distribution:
         line = np.where(self.step > 0, rounded, marks)
         residual = (line - self.centre) / self.spread
         chance = ndtr(-sign * normal_score(self.shapes[self.shape], residual[:, None])[:, 0])
-        fell = np.flatnonzero(self.fall_chance)
-        weights, moves = _two_outcomes(self.fall_chance[fell], self.fall[fell])
-        z = normal_score(self.shapes[self.unmixed[fell]], residual[fell, None] - moves)
-        chance[fell] = np.vecdot(weights, ndtr(-sign[fell, None] * z))
+        mixing = np.flatnonzero(self.fall_chance)
+        weights, moves = _two_outcomes(self.fall_chance[mixing], self.fall[mixing])
+        z = normal_score(self.shapes[self.unmixed[mixing]], residual[mixing, None] - moves)
+        chance[mixing] = np.vecdot(weights, ndtr(-sign[mixing, None] * z))
         worst = np.where(higher_is_better, self.floor, -self.ceiling)
         best = np.where(higher_is_better, self.ceiling, -self.floor)
         return np.select([sign * marks <= worst, sign * marks > best], [1.0, 0.0], chance)
@@ -122,12 +124,12 @@ class Distribution:
                 draws *= loading[:, None]
                 z += draws
 
-        fell = np.flatnonzero(self.fall_chance)
-        chance, shape = self.fall_chance[fell, None], self.shape.copy()
-        lasts = ndtr(normals(_FALL, self.trainee[fell], nobody[fell])) < chance
-        shape[fell] = self.unmixed[fell]
+        mixing = np.flatnonzero(self.fall_chance)
+        chance, shape = self.fall_chance[mixing, None], self.shape.copy()
+        lasts = normals(_FALL, self.trainee[mixing], nobody[mixing]) < ndtri(chance)
+        shape[mixing] = self.unmixed[mixing]
         scores = _between_knots(self.centre[:, None] + self.spread[:, None] * self.shapes[shape], z)
-        scores[fell] += (lasts - chance) * (self.fall * self.spread)[fell, None]
+        scores[mixing] += (lasts - chance) * (self.fall * self.spread)[mixing, None]
         np.clip(scores, self.floor[:, None], self.ceiling[:, None], out=scores)
         if stepped:
             rows = self.step > 0

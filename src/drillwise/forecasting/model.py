@@ -126,7 +126,7 @@ class Model:
             _ONE_TEST: (estimate.narrowing < 1).any(),
             _RISING: gain > _WORTH_SAYING,
             _FALLING: gain < -_WORTH_SAYING,
-            _NO_EARLIER_FALL: falls and not falls.n_followed and estimate.fall_chance.any(),
+            _NO_EARLIER_FALL: falls and not falls.n_followed and estimate.fell.any(),
         }
         return [sentence for sentence, holds in applies.items() if holds]
 

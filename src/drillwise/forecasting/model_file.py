@@ -45,7 +45,7 @@ def load(path: Path) -> Model:
         if not newer and about["digest"] == _digest(arrays):
             structure = json.loads(arrays["structure"].tobytes())
             if about["format"] == 1:
-                structure = _from_format_1(structure, arrays)
+                structure = _from_format_1(structure)
             model = _rebuilt(structure, Model, arrays)
             if isinstance(model, Model):
                 return model
@@ -107,21 +107,18 @@ def _rebuilt(value: Any, declared: Any, arrays: Arrays) -> Any:
     return value
 
 
-def _from_format_1(value: Any, arrays: Arrays) -> Any:
+def _from_format_1(value: Any) -> Any:
     """Format 1 named each part's class. What it lacked is filled in so that its answers stay."""
     match value:
         case list():
-            return [_from_format_1(item, arrays) for item in value]
+            return [_from_format_1(item) for item in value]
         case {"array": _} | {"table": _} | {"dict": _}:
             return value
         case dict():
             ((name, body),) = value.items()
-            fields = {key: _from_format_1(item, arrays) for key, item in body["dict"].items()}
+            fields = {key: _from_format_1(item) for key, item in body["dict"].items()}
             if name == "Ability":
                 fields["factorization"] = fields.pop("tastes")
-            elif name == "Calibration":
-                place = fields["slopes"]["array"]
-                arrays[place] = np.pad(arrays[place], (0, 1))  # for the network's spread
             elif name == "Layout":
                 scales = fields["scales"]["table"]
                 n = len(scales["subject"])

@@ -87,6 +87,7 @@ class Estimate:
     loadings: Floats
     luck: Floats
     """(n_rows, 4): the variances that are SHARED with other trainees."""
+    fell: Floats
     fall_chance: Floats
     fall_size: Floats
     """As in `falls.Weighed`."""

@@ -120,7 +120,7 @@ def look_ahead(records: Records, test: ComingTest, forecasts: Forecasts, seed: i
     marks = test.scorer.pass_marks if test.scorer else np.full(len(sign), np.nan)
     rows = forecasts.table.with_columns(
         *test.rows.select("higher_is_better", "trainable"),
-        fell=forecasts.distribution.fall_chance > 0,
+        fell=forecasts.distribution.fell,
         last=_last_results(records, test.rows),
         similar=similar["similar"],
         standing=standing,

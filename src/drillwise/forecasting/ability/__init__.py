@@ -1,7 +1,7 @@
 """The first stage: one trainee's standardised results, taken as jointly Gaussian."""
 
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from drillwise.forecasting.ability.bayesian_fm import BayesianFM
 from drillwise.forecasting.ability.conditioning import condition
 from drillwise.forecasting.ability.covariance import Covariance
 from drillwise.forecasting.ability.effects import Effects
-from drillwise.forecasting.ability.falls import Falls
+from drillwise.forecasting.ability.falls import Falls, Weighed, find_falls
 from drillwise.forecasting.ability.fanning import Fanning
 from drillwise.forecasting.ability.first_retest import FIRST_LUCK, practice_gain, recovery
 from drillwise.forecasting.ability.precision import Precision
@@ -55,13 +55,11 @@ class Ability:
         """The model, and findings for each row as if it had been a query."""
         points, scores = history.points, history.standard
         saw_retests = _has_retests(history)
-        typical, fanning, covariance, residuals, unknown = _fit_gaussian(
-            history, fold, saw_retests, random
-        )
+        upwards = history.upwards if task == "next" and saw_retests else None
+        gaussian = _fit_gaussian(history, fold, saw_retests, upwards, random)
+        typical, fanning, covariance, residuals, fallen, unknown = gaussian
         spread = fanning.spread(points.subject, scores - residuals)
-        even = residuals / spread
-        watches_falls = task == "next" and saw_retests
-        upwards = history.upwards if watches_falls else None
+        even, steady = residuals / spread, (residuals - fallen) / spread
 
         def conditioned(covariance: Covariance, rows: Indices | slice) -> Findings:
             return condition(covariance, task, points[rows], even[rows], scores[rows], upwards)
@@ -70,7 +68,7 @@ class Ability:
         if np.ptp(fold) and len(np.unique(points.person)) < _FEW_TRAINEES:
             for number in np.unique(fold):
                 out, kept = np.flatnonzero(fold == number), np.flatnonzero(fold != number)
-                without = covariance.fitted(points[kept], even[kept], random, again=True)
+                without = covariance.fitted(points[kept], steady[kept], random, again=True)
                 for name, values in conditioned(without, out).items():
                     found[name][out] = values
         found = _times(found, spread)
@@ -82,9 +80,13 @@ class Ability:
         if len(np.unique(points.subject)) >= MANY_SUBJECTS and np.ptp(fold):
             factorization, suited = BayesianFM.fit(task, points, residuals, fold, random)
             found |= suited
-        falls = Falls.fit(found, residuals, points) if watches_falls else None
-        found = _with_falls(found, falls)
-        trust = _trust(found, residuals - found["fall_shift"])
+        falls = Falls.fit(found, residuals, points, fallen) if upwards is not None else None
+        found = _with_falls(found, falls, history)
+        # What later stages are to learn from: a new fall counts as the average of them.
+        found["unforeseeable"] = ~found["fell"] * (
+            fallen - found["fall_chance"] * found["fall_size"]
+        )
+        trust = _trust(found, residuals - found["fall_shift"] - found["unforeseeable"])
         return cls(
             task, typical, covariance, factorization, trust, saw_retests, falls, fanning
         ), found
@@ -109,7 +111,7 @@ class Ability:
             _assume_a_first_retest(found, self.covariance, queries)
         if self.factorization:
             found |= self.factorization.findings(self.task, past, residuals, asked)
-        return _with_falls(found, self.falls)
+        return _with_falls(found, self.falls, queries)
 
     def estimate(self, found: Findings) -> Estimate:
         """A trainee's results in the subject get the credit for all that they alone would show."""
@@ -128,7 +130,16 @@ class Ability:
         )
 
 
-_PASSED_ON = ("variance", "roughness", "loadings", "luck", "wander", "fall_chance", "fall_size")
+_PASSED_ON = (
+    "variance",
+    "roughness",
+    "loadings",
+    "luck",
+    "wander",
+    "fell",
+    "fall_chance",
+    "fall_size",
+)
 
 
 def _has_retests(history: Rows) -> bool:
@@ -177,18 +188,36 @@ def _assume_a_first_retest(found: Findings, covariance: Covariance, queries: Row
     found["wander"] += luck.sum(axis=1)
 
 
-def _with_falls(found: Findings, falls: Falls | None) -> Findings:
+def _with_falls(found: Findings, falls: Falls | None, rows: Rows) -> Findings:
     """The evidence of a fall gives way to what it means."""
-    shift, chance, size = falls.weigh(found) if falls else np.zeros((3, len(found["own"])))
+    none = np.zeros(len(rows.points))
+    weighed = Weighed(none, none > 0, none, none)
+    if falls:
+        weighed = falls.weigh(found, rows.upwards[rows.points.subject])
     kept = {name: values for name, values in found.items() if not name.startswith("fall_")}
-    return kept | {"fall_shift": shift, "fall_chance": chance, "fall_size": size}
+    shift, fell, chance, size = weighed
+    return kept | {"fall_shift": shift, "fell": fell, "fall_chance": chance, "fall_size": size}
+
+
+class _Gaussian(NamedTuple):
+    typical: Typical
+    fanning: Fanning
+    covariance: Covariance
+    residuals: Floats
+    fallen: Floats
+    """The part of each residual that is a fall, which the fit leaves out."""
+    unknown: Floats
+    """The variance owed to groups that nobody else is in."""
 
 
 def _fit_gaussian(
-    history: Rows, fold: Indices, saw_retests: bool, random: np.random.Generator
-) -> tuple[Typical, Fanning, Covariance, Floats, Floats]:
-    """The mean and the covariance in turn, since each is best fitted knowing the other. Also each
-    row's residual, and the variance owed to groups that nobody else is in."""
+    history: Rows,
+    fold: Indices,
+    saw_retests: bool,
+    upwards: Floats | None,
+    random: np.random.Generator,
+) -> _Gaussian:
+    """The mean and the covariance in turn, since each is best fitted knowing the other."""
     points, scores = history.points, history.standard
     basis, regressors = Basis.fit(history, saw_retests)
     typical, effects = Typical.start(basis, regressors), Effects(fold)
@@ -202,6 +231,10 @@ def _fit_gaussian(
     covariance = Covariance.initial(points, saw_retests, random)
     precision = covariance.precision(points, np.ones(len(scores), np.float32))
     residuals = residuals_of(typical, precision, n_rounds=2)
+    fallen = np.zeros(len(scores))
+    if upwards is not None:
+        fallen = find_falls(points, residuals, precision, upwards)
+        scores, residuals = scores - fallen, residuals - fallen
     fanning = Fanning.fit(points.subject, scores - residuals, residuals)
     spread = fanning.spread(points.subject, scores - residuals)
     covariance = covariance.fitted(points, residuals / spread, random)
@@ -211,7 +244,7 @@ def _fit_gaussian(
     residuals = residuals_of(typical, precision, n_rounds=5)
     typical = typical.solved(effects, regressors, history)
     unknown = typical.given(effects.terms, points).unknown.sum(axis=1)
-    return typical, fanning, covariance, residuals, unknown
+    return _Gaussian(typical, fanning, covariance, residuals + fallen, fallen, unknown)
 
 
 def _trust(found: Findings, residuals: Floats) -> dict[str, float]:

@@ -3,6 +3,9 @@
 The Gaussian model would average such a test with the earlier ones, which is wrong either way. So
 each of a trainee's latest tests is tried as a bad day and as the start of a lower level. Later
 results decide between the two. Until they come, the academy's earlier falls do.
+
+Falls are also taken out of the results that the other stages learn from. Left in, they would
+lower everyone's level, and fatten each subject's tail as if they struck subjects one by one.
 """
 
 from dataclasses import dataclass
@@ -11,8 +14,9 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import softmax
 
+from drillwise.forecasting.ability.precision import Precision
 from drillwise.forecasting.ability.summaries import View
-from drillwise.forecasting.distribution import Floats
+from drillwise.forecasting.distribution import Floats, Mask
 from drillwise.forecasting.rows import SAME_TEST_DAYS, Findings, Points
 
 _RATE = 0.02
@@ -28,10 +32,12 @@ _NEVER = np.float32(-1e4)
 class Weighed(NamedTuple):
     shift: Floats
     """From the Gaussian forecast to the mean over all that may have happened."""
+    fell: Mask
+    """Whether the trainee probably fell, and is not back."""
     chance: Floats
-    """That there is a lasting fall; 0 unless the trainee probably fell, and is not back."""
+    """That their fall lasts; for the others, that they fall at this test."""
     size: Floats
-    """From the forecast if it does not last, to the forecast if it does."""
+    """From the forecast without that, to the forecast with it."""
 
 
 @dataclass(frozen=True)
@@ -39,12 +45,16 @@ class Falls:
     lasting_share: float = 0.5
     n_followed: int = 0
     """Falls that had another test after them."""
+    rate: float = 0.0
+    size: float = 0.0
+    """Of the falls seen, per trainee and test."""
 
     @classmethod
-    def fit(cls, found: Findings, residuals: Floats, points: Points) -> Self:
-        """By where the test after each fall lay, between the two forecasts of it."""
-        weighed = cls().weigh(found)
-        rows = (weighed.chance > 0) & (found["fall_is_latest"] > 0.5)
+    def fit(cls, found: Findings, residuals: Floats, points: Points, fallen: Floats) -> Self:
+        """By where the test after each fall lay, between the two forecasts of it.
+        `fallen` is as from `find_falls`."""
+        weighed = cls().weigh(found, np.zeros(len(points)))
+        rows = weighed.fell & (found["fall_is_latest"] > 0.5)
         rows &= found["all_gap"] > SAME_TEST_DAYS
         if_not = found["own"] + found["related"] + weighed.shift - weighed.chance * weighed.size
         person, size = points.person[rows], weighed.size[rows]
@@ -52,9 +62,13 @@ class Falls:
         moved = np.bincount(person, size * (residuals - if_not)[rows])
         lasted = moved[squares > 0] > squares[squares > 0] / 2
         share = (lasted.sum() + _IMAGINED_FALLS / 2) / (len(lasted) + _IMAGINED_FALLS)
-        return cls(float(share), len(lasted))
+        at_risk = fallen[~weighed.fell & (found["all_count"] > 0)]
+        n_fallen = np.count_nonzero(at_risk)
+        rate, size = n_fallen / max(len(at_risk), 1), np.abs(at_risk).sum() / max(n_fallen, 1)
+        return cls(float(share), len(lasted), float(rate), -float(size))
 
-    def weigh(self, found: Findings) -> Weighed:
+    def weigh(self, found: Findings, upwards: Floats) -> Weighed:
+        """`upwards` is that of each row's subject."""
         priors = np.log([1 - _RATE, _RATE * (1 - self.lasting_share), _RATE * self.lasting_share])
         day_odds = found["fall_day_odds"]
         odds = np.stack([np.zeros_like(day_odds), day_odds, found["fall_lasting_odds"]])
@@ -62,7 +76,31 @@ class Falls:
         shift = day * found["fall_day_shift"] + lasting * found["fall_lasting_shift"]
         if_not = day * found["fall_day_shift"] / np.maximum(none + day, 1e-30)
         fell = lasting + day * found["fall_is_latest"] > 0.5
-        return Weighed(shift, fell * lasting.clip(0.01, 0.99), found["fall_lasting_shift"] - if_not)
+        new = self.rate * (~fell & (found["all_count"] > 0))
+        return Weighed(
+            shift + new * self.size * upwards,
+            fell,
+            np.where(fell, lasting.clip(0.01, 0.99), new),
+            np.where(fell, found["fall_lasting_shift"] - if_not, self.size * upwards),
+        )
+
+
+def find_falls(points: Points, residuals: Floats, precision: Precision, upwards: Floats) -> Floats:
+    """For each row, how far a fall moved it, judged by all the trainee's other tests; mostly 0."""
+    is_new = np.diff(points.series, prepend=-1) != 0
+    is_later = ~is_new & (np.diff(points.day, prepend=0) > SAME_TEST_DAYS)
+    test, up = np.cumsum(is_new | is_later) - 1, upwards[points.subject]
+    pull = np.bincount(test, up * precision.times(residuals[:, None])[:, 0])
+    size, odds = _fall(pull, np.bincount(test, up * precision.times(up[:, None], test)[:, 0]))
+    fell = is_later[is_new | is_later] & (odds + np.log(_RATE) > 0)
+    return (fell * size)[test] * up
+
+
+def _fall(pull: Floats, information: Floats) -> tuple[Floats, Floats]:
+    """Its likely size and its log Bayes factor, from aᵀK⁻¹r and aᵀK⁻¹a for its indicator a."""
+    size = (pull + _USUAL_SIZE) / (information + 1)
+    odds = (size**2 * (information + 1) - _USUAL_SIZE**2 - np.log1p(information)) / 2
+    return size, np.where(size < _LEAST_SIZE, odds, _NEVER)
 
 
 def fall_evidence(
@@ -80,10 +118,8 @@ def fall_evidence(
     for name, is_low in (("day", np.equal), ("lasting", np.greater_equal)):
         indicator = is_low(test[..., None], tests) * upwards[then.subject][..., None]
         whitened = whiten @ indicator
-        precision = seen @ whitened**2 + 1
-        size = (seen @ (whitened * innovations) + _USUAL_SIZE) / precision
-        odds = (size**2 * precision - _USUAL_SIZE**2 - np.log(precision)) / 2
-        odds = np.where(tried & (size < _LEAST_SIZE), odds, _NEVER)
+        size, odds = _fall(seen @ (whitened * innovations), seen @ whitened**2)
+        odds = np.where(tried, odds, _NEVER)
         best = odds.max(axis=2)
         weights = np.exp(np.maximum(odds - best[..., None], -30))
         total = weights.sum(axis=2)

@@ -16,8 +16,8 @@ from scipy.special import softmax
 from drillwise.forecasting.distribution import Floats, Indices
 
 _PRIORS = (
-    {0.02: 0.2, 0.05: 0.2, 0.1: 0.3, 0.2: 0.23, 0.4: 0.07},  # luck
-    {0.02: 0.55, 0.07: 0.35, 0.2: 0.1},  # the walk's step
+    {0.01: 0.2, 0.05: 0.2, 0.1: 0.3, 0.2: 0.23, 0.4: 0.07},  # luck
+    {0.01: 0.55, 0.07: 0.35, 0.2: 0.1},  # the walk's step
     {0.0: 0.8, 0.1: 0.15, 0.3: 0.05},  # the season
     {0.03: 0.35, 0.2: 0.25, 0.7: 0.25, 2.0: 0.15},  # the trend, in a year
     {0.0: 0.45, 0.2: 0.35, 0.7: 0.2},  # the first gain from practice

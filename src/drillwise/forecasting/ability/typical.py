@@ -20,7 +20,7 @@ _MOST_PAIRED = 6
 _MOST_SLOPES = 120
 _MOST_SLOPE_PAIRS = 4_000_000
 _LEAST_EVIDENCE = 2.0
-_RESULT_NOISE = 0.3
+_RESULT_NOISE = 0.15
 """About the variance of one result, given its trainee's others."""
 
 _personal, _product = pl.col("personal"), pl.col("product")
