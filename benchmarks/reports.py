@@ -38,7 +38,7 @@ def parts(out, scratch):
     sheet = pages.environment().get_template("sheet.html").make_module(shared).sheet
     times = [
         timeit.timeit(lambda trainee=trainee: sheet(shared["handout"](trainee)), number=1)
-        for trainee in briefing.register["trainee"].head(200)
+        for trainee in briefing.register["trainee"].head(50)
     ]
     print(f"{'One sheet, median':<44}{1000 * statistics.median(times):8.2f} ms")
     print(f"{'Size of report.html':<44}{(out / pages.REPORT).stat().st_size / 1000:8.0f} kB")

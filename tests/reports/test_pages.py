@@ -8,7 +8,7 @@ from reports.awkward import NAMES
 import drillwise
 from drillwise.language import _, speaking
 from drillwise.reports import pages
-from drillwise.reports.grid import grid_of
+from drillwise.reports.drawing.grid import grid_of
 
 
 def section(name, briefing, **own):

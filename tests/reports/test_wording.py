@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from drillwise.language import speaking
-from drillwise.reports import charts
+from drillwise.reports.drawing import charts
 from drillwise.reports.wording import Scores, chance, day, listing, percent
 
 SUBJECTS = pl.DataFrame(

@@ -190,4 +190,5 @@ class Briefing:
             saved[name] = saved[name].with_columns(
                 value.alias(it) for it, value in columns.items() if it not in saved[name]
             )
-        return cls(**saved | {"field_book": FieldBook.load(out / FOLDER)})
+        saved["field_book"] = FieldBook.load(out / FOLDER)
+        return cls(**saved)

@@ -12,9 +12,10 @@ from drillwise.forecasting.options import Options
 from drillwise.forecasting.shards import sample
 from drillwise.language import current_language
 from drillwise.planning import ComingTest, Outlook, Plan
+from drillwise.planning.outlook import LIKELY
 from drillwise.records import Records, roster
 from drillwise.records.tables import MEASURED
-from drillwise.reports.briefing import LIKELY, SET_ASIDE, Briefing
+from drillwise.reports.briefing import SET_ASIDE, Briefing
 from drillwise.reports.exports import tables_of_plan
 from drillwise.reports.results import Pack
 from drillwise.reports.unit_files import by_unit, unit_file

@@ -6,11 +6,12 @@ from typing import Any
 
 import polars as pl
 
+from drillwise.planning.outlook import LIKELY
 from drillwise.planning.plan import AT_RISK
 from drillwise.records import roster
 from drillwise.reports import answer
-from drillwise.reports.briefing import LIKELY, Briefing, Row
-from drillwise.reports.grid import Grid, grid_of
+from drillwise.reports.briefing import Briefing, Row
+from drillwise.reports.drawing.grid import UnitGrid, grid_of
 from drillwise.reports.wording import chance
 
 MOST_LISTED = 500
@@ -64,7 +65,7 @@ class Overview:
             return units.with_columns(share=pl.col("expected_failures") / pl.col("judged"))
         return units.with_columns(share=pl.col("listed") / pl.col("trainees"))
 
-    def grid(self) -> Grid:
+    def grid(self) -> UnitGrid:
         """The widest units, where they nest and there are several, and then the worst units."""
         grid = grid_of(self.briefing, [row["unit"] for row in self.units()])
         cells = self.briefing.widest_unit_subjects

@@ -14,9 +14,10 @@ import polars as pl
 from drillwise.language import _, current_language, later
 from drillwise.planning.plan import RAISE_THE_LIMIT, limit_note
 from drillwise.progress import report_progress
-from drillwise.reports import answer, charts, wording
+from drillwise.reports import answer, wording
 from drillwise.reports.briefing import Briefing
-from drillwise.reports.handouts import LINES_A_PAGE, Handout, handouts
+from drillwise.reports.drawing import charts
+from drillwise.reports.drawing.handouts import LINES_A_PAGE, Handout, handouts
 from drillwise.reports.overview import Overview, by_cause
 from drillwise.reports.week import own_week
 

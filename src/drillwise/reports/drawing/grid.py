@@ -13,7 +13,7 @@ BY_CHANCE = 0.01
 """A cell is marked if a unit like the whole would do so badly less often than this."""
 
 
-class Grid(NamedTuple):
+class UnitGrid(NamedTuple):
     whole: list[Row | None]
     units: list[tuple[str | None, list[Row | None]]]
     """For all trainees, and each unit. A cell is a row of `unit_subjects`, with `behind`, a
@@ -24,7 +24,7 @@ class Grid(NamedTuple):
     """Rows like `units`, for those that have others within them."""
 
 
-def grid_of(briefing: Briefing, units: list[str | None]) -> Grid:
+def grid_of(briefing: Briefing, units: list[str | None]) -> UnitGrid:
     """Of too many subjects, those with the most failures are kept, then the most tested."""
     failed = pl.col("n_judged") - pl.col("n_passed")
     ranked = briefing.all_units.sort(failed, "n_tested", descending=True, maintain_order=True)
@@ -39,7 +39,7 @@ def grid_of(briefing: Briefing, units: list[str | None]) -> Grid:
 
     cells = _judged(briefing, briefing.unit_subjects.join(whole, "subject", "semi"))
     rows = [(unit, row(cells.filter(pl.col("unit").eq_missing(unit)))) for unit in units]
-    return Grid(row(_judged(briefing, whole)), rows, whole["change"].count() > 0)
+    return UnitGrid(row(_judged(briefing, whole)), rows, whole["change"].count() > 0)
 
 
 def _judged(briefing: Briefing, cells: pl.DataFrame) -> pl.DataFrame:

@@ -10,7 +10,7 @@ from drillwise.reports import answer
 from drillwise.reports.briefing import Briefing
 from drillwise.reports.spreadsheet import COUNT, Column, score_column, spreadsheet
 from drillwise.reports.wording import Scores
-from drillwise.reports.workbook_columns import (
+from drillwise.reports.workbook.columns import (
     CHANGE,
     COLUMNS,
     IN_ENGLISH,

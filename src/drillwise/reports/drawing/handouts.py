@@ -9,8 +9,9 @@ import polars as pl
 from markupsafe import Markup
 
 from drillwise.language import _
-from drillwise.reports import charts
-from drillwise.reports.briefing import LIKELY, Briefing, Row
+from drillwise.planning.outlook import LIKELY
+from drillwise.reports.briefing import Briefing, Row
+from drillwise.reports.drawing import charts
 from drillwise.reports.stamping import stamped, worded
 from drillwise.reports.wording import Scores, chance, day, graduation, number
 
