@@ -35,11 +35,13 @@ def task_of(client):
 )
 def test_the_next_step_follows_the_calendar(finished, today, week, logged, task):
     workspace, day = Workspace.open(finished), datetime.date.fromisoformat
-    review, log = workspace.review(), pl.DataFrame({"date": [day(logged or "2000-01-01")]})
-    inputs = replace(review.inputs, records=replace(review.records, training=log))
+    inspection, log = workspace.inspection(), pl.DataFrame({"date": [day(logged or "2000-01-01")]})
+    inputs = replace(inspection.inputs, records=replace(inspection.records, training=log))
     briefing = workspace.results().briefing
     assert (
-        next_step(replace(review, inputs=inputs), Settings(week=week), briefing, day(today)).task
+        next_step(
+            replace(inspection, inputs=inputs), Settings(week=week), briefing, day(today)
+        ).task
         == task
     )
 
@@ -49,7 +51,8 @@ def test_the_home_page_names_whatever_stands_before_a_run(tmp_path):
     upload(client, ("a.csv", f"ID,Date,Push-ups\n{rows}".encode()))
     assert task_of(client) == "answer"
     client.post(
-        "/answer", data={"option": Workspace.open(tmp_path).review().questions[0].options[0].toml}
+        "/answer",
+        data={"option": Workspace.open(tmp_path).inspection().questions[0].options[0].toml},
     )
     assert task_of(client) == "choose standard"
     client.post("/settings", data={"mark:Push-ups": "24"})

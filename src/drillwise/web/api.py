@@ -89,7 +89,7 @@ class Proposal(BaseModel, extra="forbid"):
     hours: dict[str, float] = Field(description="A week, by subject. The rest get none.")
 
 
-class Outcome(BaseModel):
+class TriedHours(BaseModel):
     p_pass: Chance
     total: float | None
     budget: float = Field(description="The trainee's weekly hours.")
@@ -154,7 +154,7 @@ def plans(request: Request, selection: Selected) -> Any:
 
 
 @for_units.post(
-    "/what-if", response_model=Outcome, responses={**_NEEDS_RESULTS, 400: {"model": Refusal}}
+    "/what-if", response_model=TriedHours, responses={**_NEEDS_RESULTS, 400: {"model": Refusal}}
 )
 def what_if(request: Request, proposal: Proposal) -> Any:
     """One trainee's chances under other hours. Nothing is saved."""

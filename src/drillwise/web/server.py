@@ -56,7 +56,7 @@ def serve(folder: Path, address: Address, open_browser: bool = True) -> None:
 def _read_ahead(workspace: Workspace) -> None:
     """So that the first page need not wait. It will report any fault itself."""
     with suppress(InputError, OSError):
-        workspace.review()
+        workspace.inspection()
 
 
 def _token() -> str:

@@ -8,7 +8,7 @@ import polars as pl
 
 from drillwise.reports.briefing import Briefing
 from drillwise.settings import Settings
-from drillwise.web.folder.review import Review
+from drillwise.web.folder.inspection import Inspection
 
 DAYS_AROUND_A_TEST = 14
 
@@ -24,12 +24,12 @@ class Step:
 
 
 def next_step(
-    review: Review, settings: Settings, current: Briefing | None, today: datetime.date
+    inspection: Inspection, settings: Settings, current: Briefing | None, today: datetime.date
 ) -> Step:
     """`current` is the latest run's briefing, unless something has changed since."""
-    if review.questions:
+    if inspection.questions:
         return Step("files", "answer")
-    if review.error or not (records := review.records):
+    if inspection.error or not (records := inspection.records):
         return Step("files", "mend")
     if current is None:
         has_marks = settings.standard or records.subjects["pass_mark"].count()

@@ -17,7 +17,7 @@ from drillwise.settings.editing import Changes, changing
 from drillwise.settings.reading import ReadingSettings
 from drillwise.sheets import input_files
 from drillwise.web.folder.fingerprint import fingerprint
-from drillwise.web.folder.review import Review, read, with_planning
+from drillwise.web.folder.inspection import Inspection, read, with_planning
 from drillwise.web.folder.settings_faults import SettingsFaults, find_faults
 from drillwise.web.folder.uploads import Upload, add_files
 from drillwise.web.folder.versions import Versions
@@ -42,8 +42,8 @@ class Workspace:
         self.last_filled: tuple[str, str, bytes] = "", "", b""
         """An id for the latest copy of a template, its name and its content."""
         self._settings: Memo[Settings] = Memo()
-        self._reading: Memo[Review] = Memo()
-        self._review: Memo[Review] = Memo()
+        self._reading: Memo[Inspection] = Memo()
+        self._inspection: Memo[Inspection] = Memo()
         self._results: Memo[Results | None] = Memo()
         self._input_language: Language | None = None
 
@@ -90,40 +90,40 @@ class Workspace:
     def add_files(self, files: Iterable[tuple[str, BinaryIO]]) -> list[Upload]:
         with self.store.lock("edit"):
             settings = Settings() if self.settings_faults() else self.settings()
-            uploads = add_files(self.folder, settings, self.review().records, files)
+            uploads = add_files(self.folder, settings, self.inspection().records, files)
         self.last_upload = secrets.token_hex(8), uploads
         return uploads
 
-    def review(self, settings: Settings | None = None) -> Review:
+    def inspection(self, settings: Settings | None = None) -> Inspection:
         """The files are read again only if they, or the settings for reading them, changed."""
         try:
             chosen = settings or self.settings()
         except InputError as error:
-            return Review(error=error)
+            return Inspection(error=error)
         made_from = fingerprint(self.folder, chosen)
         if not made_from.files:
-            return Review()
+            return Inspection()
         how = chosen.model_dump(include={*ReadingSettings.model_fields, "standard"})
         reading = self._reading.get((made_from.files, how), lambda: read(self.folder, chosen))
         if reading.checked:
             self._input_language = reading.checked.records.language
-        return self._review.get(made_from, lambda: with_planning(reading, chosen))
+        return self._inspection.get(made_from, lambda: with_planning(reading, chosen))
 
     def edit(self, changes_to: Callable[[Settings], Changes], keep_runnable: bool = False) -> None:
         """With `keep_runnable`, a change that would stop the next run is refused."""
         with self.store.lock("edit"):
             old = self.settings()
             with changing(self.folder, changes_to(old)) as new:
-                error = self.review(new).error if keep_runnable else None
+                error = self.inspection(new).error if keep_runnable else None
                 # What is wrong already must not stop the user from mending it step by step.
-                if error and not self.review(old).error:
+                if error and not self.inspection(old).error:
                     raise error
 
     def units(self) -> list[str]:
         """Those of the latest results, else of the files."""
         if results := self.results():
             return [*results.directory.units]
-        checked = self.review().checked
+        checked = self.inspection().checked
         return [*nesting(checked.records.trainees)] if checked else []
 
     def make_link(self, unit: str, holder: str, port: int | None) -> tuple[Link, str]:

@@ -14,7 +14,7 @@ router = APIRouter()
 @router.get("/")
 def show(request: Request) -> Response:
     workspace = workspace_of(request)
-    results, review = workspace.results(), None
+    results, inspection = workspace.results(), None
     if workspace.settings_faults():
         step = Step("files", "mend settings")
     elif workspace.runner.status().state == "running":
@@ -23,6 +23,6 @@ def show(request: Request) -> Response:
         return files.show(request)
     else:
         current = None if not results or any(workspace.changes_since(results)) else results.briefing
-        review = workspace.review()
-        step = next_step(review, workspace.settings(), current, datetime.date.today())
-    return render(request, "home", results=results, step=step, stages=STAGES, review=review)
+        inspection = workspace.inspection()
+        step = next_step(inspection, workspace.settings(), current, datetime.date.today())
+    return render(request, "home", results=results, step=step, stages=STAGES, inspection=inspection)

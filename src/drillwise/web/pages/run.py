@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response
 
 from drillwise.language import Language
-from drillwise.web.folder.review import Review
+from drillwise.web.folder.inspection import Inspection
 from drillwise.web.rendering import go_to, render, workspace_of
 
 router = APIRouter()
@@ -16,8 +16,8 @@ def show(request: Request) -> Response:
     workspace = workspace_of(request)
     # A run reads the files itself, and its progress must not wait for a second reading.
     is_running = workspace.runner.status().state == "running"
-    review = Review() if is_running else workspace.review()
-    return render(request, "run", review=review, has_files=bool(workspace.files()))
+    inspection = Inspection() if is_running else workspace.inspection()
+    return render(request, "run", inspection=inspection, has_files=bool(workspace.files()))
 
 
 @router.post("/run")

@@ -6,8 +6,8 @@ from typing import Literal
 import polars as pl
 
 from drillwise.ordering import by_name, naturally
+from drillwise.planning.outlook import LIKELY
 from drillwise.records.roster import rolled_up
-from drillwise.reports.briefing import LIKELY
 from drillwise.reports.searching import matching, searchable
 
 Order = Literal["risk", "safest", "gain", "name", "id", "unit"]

@@ -15,7 +15,7 @@ from drillwise.reports.csv_files import write_csv
 from drillwise.reports.overview import by_cause
 from drillwise.settings.reading import Role
 from drillwise.sheets import TableReading, hide
-from drillwise.web.folder.review import Review
+from drillwise.web.folder.inspection import Inspection
 from drillwise.web.forms import digest_of
 from drillwise.web.rendering import go_to, language_of, render, workspace_of
 
@@ -36,7 +36,7 @@ def show(request: Request) -> Response:
 @router.get("/problems.csv")
 def problems(request: Request) -> Response:
     """All of them, before any run."""
-    if not (checked := workspace_of(request).review().checked):
+    if not (checked := workspace_of(request).inspection().checked):
         raise HTTPException(404)
     with TemporaryDirectory() as folder, speaking(language_of(request)):
         path = Path(folder, "problems.csv")
@@ -79,31 +79,31 @@ def table_id(table: TableReading) -> str:
     return digest_of([table.name, table.cells.partition(":")[0], table.layout])
 
 
-def table_called(review: Review, wanted: str | None) -> TableReading | None:
-    return next((table for table in _tables(review) if table_id(table) == wanted), None)
+def table_called(inspection: Inspection, wanted: str | None) -> TableReading | None:
+    return next((table for table in _tables(inspection) if table_id(table) == wanted), None)
 
 
-def question_about(review: Review, table: TableReading) -> Question | None:
+def question_about(inspection: Inspection, table: TableReading) -> Question | None:
     """The one that asks to have its layout confirmed."""
-    return next((it for it in review.questions if it.options[0].key == table.roles_key), None)
+    return next((it for it in inspection.questions if it.options[0].key == table.roles_key), None)
 
 
-def _tables(review: Review) -> list[TableReading]:
-    return review.checked.tables if review.checked else []
+def _tables(inspection: Inspection) -> list[TableReading]:
+    return inspection.checked.tables if inspection.checked else []
 
 
-def _tables_in_question(review: Review) -> list[tuple[Question, TableReading | None]]:
+def _tables_in_question(inspection: Inspection) -> list[tuple[Question, TableReading | None]]:
     places: dict[tuple[str | None, ...], TableReading] = {
-        (it.file, it.sheet, it.layout): it for it in reversed(_tables(review))
+        (it.file, it.sheet, it.layout): it for it in reversed(_tables(inspection))
     }
-    return [(it, places.get((it.file, it.sheet, it.layout))) for it in review.questions]
+    return [(it, places.get((it.file, it.sheet, it.layout))) for it in inspection.questions]
 
 
-def _table_to_show(request: Request, review: Review) -> TableReading | None:
+def _table_to_show(request: Request, inspection: Inspection) -> TableReading | None:
     """The one asked for, else one that there is a question about, else the latest results."""
-    asked, tables = request.query_params, _tables(review)
-    chosen = table_called(review, asked["table"]) if "table" in asked else None
-    questioned = [table for _question, table in _tables_in_question(review) if table]
+    asked, tables = request.query_params, _tables(inspection)
+    chosen = table_called(inspection, asked["table"]) if "table" in asked else None
+    questioned = [table for _question, table in _tables_in_question(inspection) if table]
     if chosen and not (questioned and "done" in asked):
         return chosen
     named = [table for table in tables if table.file == asked.get("file")]
@@ -113,13 +113,13 @@ def _table_to_show(request: Request, review: Review) -> TableReading | None:
 
 def page(request: Request, error: InputError | None = None) -> Response:
     workspace = workspace_of(request)
-    review, (upload, uploads) = workspace.review(), workspace.last_upload
+    inspection, (upload, uploads) = workspace.inspection(), workspace.last_upload
     tables, versions, left_out = defaultdict(list), defaultdict(list), defaultdict(list)
-    for table in _tables(review):
+    for table in _tables(inspection):
         tables[table.file].append(table)
     for version in workspace.versions.all():
         versions[hide(version.name)].append(version)
-    for file, sheet in review.checked.left_out if review.checked else ():
+    for file, sheet in inspection.checked.left_out if inspection.checked else ():
         left_out[file].append(sheet)
     with speaking(language_of(request)):
         roles = {role: _(read_back.ROLES[role]) for role in ROLES}
@@ -132,15 +132,15 @@ def page(request: Request, error: InputError | None = None) -> Response:
         uploads=uploads if request.query_params.get("upload") == upload else [],
         versions=versions,
         left_out=left_out,
-        unusable=review.checked.unusable if review.checked else {},
+        unusable=inspection.checked.unusable if inspection.checked else {},
         standard=None if workspace.settings_faults() else workspace.settings().standard,
         tables=tables,
-        shown=_table_to_show(request, review),
-        questions=_tables_in_question(review),
+        shown=_table_to_show(request, inspection),
+        questions=_tables_in_question(inspection),
         table_id=table_id,
         most_columns=MOST_COLUMNS,
-        review=review,
-        problems=review.checked and by_cause(review.checked.problems),
+        inspection=inspection,
+        problems=inspection.checked and by_cause(inspection.checked.problems),
         read_back=read_back,
         roles=roles,
         roles_of=lambda columns: {column.tag: column.role for column in columns},

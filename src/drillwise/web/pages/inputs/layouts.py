@@ -23,7 +23,9 @@ def answer(request: Request, option: Annotated[str, Form()]) -> Response:
     workspace = workspace_of(request)
 
     def changes(_old: Settings) -> Changes:
-        offered = {it.toml: it for asked in workspace.review().questions for it in asked.options}
+        offered = {
+            it.toml: it for asked in workspace.inspection().questions for it in asked.options
+        }
         if option not in offered:
             raise InputError("That question is no longer open.")
         return {offered[option].key: offered[option].value}
@@ -46,11 +48,11 @@ def give_roles(request: Request, posted: Posted) -> Response:
         raise HTTPException(400)
 
     def changes(_old: Settings) -> Changes:
-        review = workspace.review()
-        table = files.table_called(review, posted.get("table"))
+        inspection = workspace.inspection()
+        table = files.table_called(inspection, posted.get("table"))
         if table is None:
             raise InputError("That sheet has changed since you opened the page. Look at it again.")
-        question = files.question_about(review, table)
+        question = files.question_about(inspection, table)
         for column in table.columns:
             is_vouched_for = column.tag in (shown if question else changed)
             if is_vouched_for and column.role not in (shown[column.tag], changed.get(column.tag)):
@@ -86,8 +88,8 @@ def _unheeded(
     Such an answer yields to tidy headers, to the cells and to settings for a file, but what the
     user chose while looking at this very sheet must hold in it.
     """
-    review = workspace.review(as_changed(workspace.folder, answers))
-    read = files.table_called(review, files.table_id(table)) or table
+    inspection = workspace.inspection(as_changed(workspace.folder, answers))
+    read = files.table_called(inspection, files.table_id(table)) or table
     return {
         it.tag: (
             "files",

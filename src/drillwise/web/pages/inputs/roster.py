@@ -27,14 +27,14 @@ _GROUPS = {
 }
 
 
-class Selection(BaseModel):
+class RosterFilter(BaseModel):
     q: str = Field(default="", max_length=200)
     group: Literal["", "here", "out", "profiles"] = ""
     page: int = 1
 
 
 @router.get("/roster")
-def show(request: Request, selection: Annotated[Selection, Query()]) -> Response:
+def show(request: Request, selection: Annotated[RosterFilter, Query()]) -> Response:
     return _page(request, selection)
 
 
@@ -55,7 +55,7 @@ def decide(
     try:
         workspace_of(request).edit(changes, keep_runnable=choice != "undo")
     except InputError as error:
-        return _page(request, Selection(q=trainee[:200]), error)
+        return _page(request, RosterFilter(q=trainee[:200]), error)
     return go_to("roster", {"q": trainee[:200], "done": choice})
 
 
@@ -64,11 +64,11 @@ def blank_profiles() -> Response:
     return Response(PROFILE_HEADERS, media_type="text/csv")
 
 
-def _page(request: Request, selection: Selection, error: InputError | None = None) -> Response:
+def _page(request: Request, selection: RosterFilter, error: InputError | None = None) -> Response:
     workspace = workspace_of(request)
-    review = workspace.review()
-    if (people := review.roster) is None:
-        return render(request, "inputs/roster", error, people=None, review=review)
+    inspection = workspace.inspection()
+    if (people := inspection.roster) is None:
+        return render(request, "inputs/roster", error, people=None, inspection=inspection)
     found = matching(people, selection.q).filter(_GROUPS.get(selection.group, True))
     n_pages = max(1, ceil(found.height / PER_PAGE))
     page, chosen = min(max(selection.page, 1), n_pages), workspace.settings().roster
@@ -77,7 +77,7 @@ def _page(request: Request, selection: Selection, error: InputError | None = Non
         request,
         "inputs/roster",
         error,
-        review=review,
+        inspection=inspection,
         selection=selection,
         counts=people.select(**{name: test.sum() for name, test in _GROUPS.items()}).to_dicts()[0],
         people=found.slice((page - 1) * PER_PAGE, PER_PAGE).to_dicts(),

@@ -61,7 +61,7 @@ def save(request: Request, posted: Posted) -> Response:
 
 
 def _form(workspace: Workspace, settings: Settings, posted: Mapping[str, str]) -> SettingsForm:
-    records = workspace.review().records
+    records = workspace.inspection().records
     entries = {
         "standard": Entry(("standard",), _("Standard"), partial(_standard_in, workspace)),
         "language": Entry(("language",), _("Language"), str),
@@ -143,8 +143,8 @@ def _page(request: Request, posted: dict[str, str], error: InputError | None = N
     workspace = workspace_of(request)
     if faults := workspace.settings_faults():
         return mending.page(request, faults, {})
-    settings, review = workspace.settings(), workspace.review()
-    people = review.records.trainees["trainee", "name"].rows() if review.records else []
+    settings, inspection = workspace.settings(), workspace.inspection()
+    people = inspection.records.trainees["trainee", "name"].rows() if inspection.records else []
     with speaking(language_of(request)):
         form = _form(workspace, settings, posted)
     return render(
@@ -156,7 +156,7 @@ def _page(request: Request, posted: dict[str, str], error: InputError | None = N
         sure={name: text for name, text in posted.items() if name.startswith("sure:")},
         standards=_standards(workspace),
         answers=_answers(settings),
-        tables=review.checked.tables if review.checked else [],
+        tables=inspection.checked.tables if inspection.checked else [],
         people=settings.plan.trainees,
         called=dict(people),
         removable=_removable(settings),
@@ -167,5 +167,5 @@ def _page(request: Request, posted: dict[str, str], error: InputError | None = N
             "most_share": PlanningSettings().most_share,
             "groups": WeekSettings.model_fields["groups"].default,
         },
-        review=review,
+        inspection=inspection,
     )

@@ -28,7 +28,7 @@ def join(request: Request, subject: Subject, into: Subject) -> Response:
     workspace = workspace_of(request)
 
     def changes(old: Settings) -> Changes:
-        records = workspace.review().records
+        records = workspace.inspection().records
         for name in (subject, into):
             if not records or name not in records.subjects["subject"]:
                 raise Conflict(name)
@@ -84,7 +84,7 @@ def _summary(records: Records) -> pl.DataFrame:
 
 def _page(request: Request, error: InputError | None = None) -> Response:
     workspace = workspace_of(request)
-    records = workspace.review().records
+    records = workspace.inspection().records
     chosen = workspace.settings().subjects if records else {}
     return render(
         request,

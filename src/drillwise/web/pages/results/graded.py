@@ -92,18 +92,18 @@ def papers(request: Request) -> Response:
 def fill_in(request: Request, template: Annotated[UploadFile, File()]) -> Response:
     """From the files as they are now. The copy may hold national ids, so it stays in memory."""
     workspace = workspace_of(request)
-    review = workspace.review()
+    inspection = workspace.inspection()
     if (
-        not review.inputs
-        or review.questions
-        or (review.checked and review.checked.unusable and review.error)
+        not inspection.inputs
+        or inspection.questions
+        or (inspection.checked and inspection.checked.unusable and inspection.error)
     ):
         return _papers(request, InputError("First settle what the page of files asks."))
     try:
         with TemporaryDirectory() as folder:
             given = saved_in(Path(folder), template.filename or "", template.file)
             out = Path(folder, "filled", given.with_suffix(Form(given).suffix).name)
-            filled = fill(replace(review.inputs, language=language_of(request)), given, out)
+            filled = fill(replace(inspection.inputs, language=language_of(request)), given, out)
             workspace.last_filled = secrets.token_hex(8), out.name, out.read_bytes()
     except InputError as error:
         return _papers(request, error)

@@ -132,7 +132,7 @@ def _merged_injuries(attempt: Attempt, own: TraineeLimits) -> list[str]:
 def _check_alone(workspace: Workspace, old: Settings, trainee: str, own: TraineeLimits) -> None:
     """A fault in someone else's choices is found first, and would hide one in this pin."""
     plan = old.plan.model_copy(update={"trainees": {trainee: own}})
-    if error := workspace.review(old.model_copy(update={"plan": plan})).error:
+    if error := workspace.inspection(old.model_copy(update={"plan": plan})).error:
         raise error
 
 
@@ -189,7 +189,7 @@ def _saved(workspace: Workspace, results: Results, trainee: str) -> TraineeLimit
         own = workspace.settings().plan.trainees.get(trainee, own)
         named = {*own.injured, *(own.pinned or ()), *(own.exempt or ())}
         has_codes = named - {*results.briefing.subjects["subject"]}
-        if has_codes and (checked := workspace.review().checked):
+        if has_codes and (checked := workspace.inspection().checked):
             alone = PlanningSettings(trainees={trainee: own})
             own = resolved(alone, checked.records, workspace.settings().subjects).trainees.get(
                 trainee, own

@@ -62,7 +62,7 @@ def _paper(book: FieldBook, unit: str) -> dict[str, Any]:
 
 def _attendance(request: Request, book: FieldBook) -> dict[str | None, tuple[int, datetime.date]]:
     """By unit, how many trainees the files have hours for since the last test, and until when."""
-    if not (records := workspace_of(request).review().records):
+    if not (records := workspace_of(request).inspection().records):
         return {}
     date = pl.col("date").dt.date()
     log = records.training.filter(date > (book.last_test or datetime.date.min))

@@ -19,7 +19,7 @@ from drillwise.settings import Settings
 
 
 @dataclass(frozen=True)
-class Review:
+class Inspection:
     checked: Checked | None = None
     questions: list[Question] = field(default_factory=list)
     error: InputError | None = None
@@ -54,34 +54,34 @@ class Review:
         return people.with_columns(reason=None, is_decided=False)
 
 
-def read(folder: Path, settings: Settings) -> Review:
+def read(folder: Path, settings: Settings) -> Inspection:
     try:
         checked = check(folder, settings=settings)
     except OpenQuestions as error:
-        return Review(questions=error.questions)
+        return Inspection(questions=error.questions)
     except InputError as error:
-        return Review(error=error)
+        return Inspection(error=error)
     try:
         checked.require_read()
     except UnusableFiles as error:
-        return Review(checked, checked.questions, UnusableFiles(error.files, has_others=False))
+        return Inspection(checked, checked.questions, UnusableFiles(error.files, has_others=False))
     except InputError:
         pass  # questions, or no results
-    return Review(checked, checked.questions, checked.no_results)
+    return Inspection(checked, checked.questions, checked.no_results)
 
 
-def with_planning(review: Review, settings: Settings) -> Review:
+def with_planning(inspection: Inspection, settings: Settings) -> Inspection:
     """Adds what the standard and the plan's limits would raise."""
-    if not review.checked or review.checked.no_results:
-        return review
-    inputs = load(review.checked.inputs, settings)
-    review = replace(review, inputs=inputs)
+    if not inspection.checked or inspection.checked.no_results:
+        return inspection
+    inputs = load(inspection.checked.inputs, settings)
+    inspection = replace(inspection, inputs=inputs)
     try:
         inputs, standard = with_standard(inputs)
-        if not review.questions:
+        if not inspection.questions:
             plannable_test(inputs, standard)
     except OpenQuestions as error:
-        return replace(review, questions=error.questions)
+        return replace(inspection, questions=error.questions)
     except InputError as error:
-        return replace(review, error=review.error or error)
-    return review
+        return replace(inspection, error=inspection.error or error)
+    return inspection
