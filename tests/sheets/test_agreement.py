@@ -236,3 +236,8 @@ def test_a_file_without_headers_takes_its_siblings(tmp_path):
     checked = check(saved(tmp_path, tests))
     assert "no headers" in checked.questions[0].details[0]
     assert checked.records.results.group_by("subject").agg(pl.len())["len"].to_list() == [48] * 3
+
+
+def test_subjects_with_and_without_pass_marks_stand_together(tmp_path):
+    save(tmp_path / "subjects.csv", "subject|pass_mark\nPush-ups|\nLong jump|210.5\nDeadlift|0")
+    assert not check(saved(tmp_path, history())).questions

@@ -55,7 +55,7 @@ def assemble(
     results = slips.without_codes(results, subjects, roster, notes)
     sample = magnitudes.sample_of(results)
     medians = dict(sample.group_by("subject").agg(pl.col("score").median()).rows())
-    marks = {s.name: plain_number(s.listed.get("pass_mark") or "") or 0 for s in subjects.all}
+    marks = {s.name: plain_number(s.listed.get("pass_mark") or "") or 0.0 for s in subjects.all}
     results = magnitudes.in_one_size(results, sample, marks, notes).drop("_table")
     listed = subjects.table(medians)
     results = joining.on_scales(results, listed, notes)
