@@ -17,7 +17,11 @@ from pathlib import Path
 import httpx
 from bundle import HERE, install
 
-FOR_TESTS = ["babel", "httpx", "hypothesis", "pandas", "pytest", "pytest-xdist"]
+FOR_TESTS = [
+    *("babel", "distributed", "httpx", "hypothesis", "pandas", "pytest", "pytest-xdist"),
+    "scikit-learn",
+]
+"""Without Playwright, for which there is no browser here, so that those tests are skipped."""
 PLACE = "Officer's files (学院)"
 """Users' folders have spaces, brackets and Chinese in their names."""
 RANDOM_SOURCE = """
