@@ -53,7 +53,8 @@ class Rows:
     comment_grams: sparse.csr_array
     """(n_comments, n_hashes)"""
     upwards: Floats
-    """(n_subjects,): 1 where a higher standardised score is better, else -1, or 0 if unknown."""
+    """(n_subjects,): 1 where a higher standardised score is better, else -1. It is 0 if unknown,
+    and for go or no-go, where one failure is no fall."""
     round_starts: Floats
     """The time of each round's first result, in order."""
 

@@ -12,6 +12,7 @@ _MOST_VOTES = 12
 _LEAST_HEAP = 0.05
 _POOL = ("unit", "better")
 _score, _n = pl.col("score"), pl.col("n")
+_is_go_or_no_go = pl.col("ceiling") - pl.col("floor") == pl.col("step")
 
 
 def subject_scales(records: Records, sample: Records) -> pl.DataFrame:
@@ -45,7 +46,7 @@ def subject_scales(records: Records, sample: Records) -> pl.DataFrame:
         *("subject", "n", "centre", "scale", "shared", "floor", "ceiling", "step"),
         bottom=_beyond(-1, "floor", "least"),
         top=_beyond(1, "ceiling", "most"),
-        upwards=pl.col("scale").sign() * stated.select(better).to_series(),
+        upwards=pl.col("scale").sign() * stated.select(better).to_series() * ~_is_go_or_no_go,
     )
 
 
@@ -65,9 +66,8 @@ def _beyond(side: int, bound: str, end: str) -> pl.Expr:
     cut = (1 - share).map_batches(lambda s: pl.Series(ndtri(s.to_numpy())), pl.Float64)
     density = (-(cut**2) / 2).exp() / np.sqrt(2 * np.pi)
     sd = (line - others_mean).abs() / (cut + density / (1 - share))
-    is_either = pl.col("ceiling") - pl.col("floor") == pl.col("step")
     value = (line + side * sd * (density / share - cut)).round_sig_figs(7)
-    return pl.when(share >= _LEAST_HEAP, n_heaped >= 5, n_others >= 5, ~is_either).then(value)
+    return pl.when(share >= _LEAST_HEAP, n_heaped >= 5, n_others >= 5, ~_is_go_or_no_go).then(value)
 
 
 def _with_centre_and_scale(table: pl.DataFrame) -> pl.DataFrame:
