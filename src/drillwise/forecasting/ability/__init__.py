@@ -30,7 +30,7 @@ from drillwise.forecasting.rows import (
 MANY_SUBJECTS = 25
 """From this many, a few shared abilities no longer describe how subjects go together."""
 
-_TRUSTED = {"own": 1, "related": 1, "taste": 0, "level": 0}
+_TRUSTED = {"own": 1, "related": 1, "asymmetry": 0, "taste": 0, "level": 0}
 """How much each finding moves a forecast, until cross-fitted rows show otherwise."""
 _TRUST_PRIOR_SD = 0.2
 _FEW_TRAINEES = 300
@@ -118,6 +118,8 @@ class Ability:
         shift = sum(weight * found[name].astype(float) for name, weight in self.trust.items())
         own = found["own_alone"] + found["fall_shift"] * (found["own_count"] > 0)
         mean = found["typical"] + shift + found["fall_shift"]
+        has_only_own = (found["own_count"] == found["all_count"]) & (found["own_count"] > 0)
+        own = np.where(has_only_own, mean - found["typical"], own)
         return replace(
             Estimate.of(found["typical"]),
             own_results=own,
@@ -160,7 +162,14 @@ def _gaps_in_the_one_test(past: Points, asked: Points) -> Points:
 
 def _times(found: Findings, spread: Floats) -> Findings:
     """From the Gaussian model's even scale back to that of standardised scores."""
-    shifts = {"own", "related", "own_alone", "fall_day_shift", "fall_lasting_shift"} & found.keys()
+    shifts = {
+        "own",
+        "related",
+        "asymmetry",
+        "own_alone",
+        "fall_day_shift",
+        "fall_lasting_shift",
+    } & found.keys()
     scaled = {name: found[name] * spread for name in shifts}
     return found | scaled | {"variance": found["variance"] * spread**2}
 
@@ -182,7 +191,7 @@ def _assume_a_first_retest(found: Findings, covariance: Covariance, queries: Row
 
     assumed = (found["all_gap"] > SAME_TEST_DAYS) & (covariance.log_spans.size == 0)
     assumed[retested] = True
-    found["assumed"][assumed] = 1
+    found["assumed"][assumed], found["asymmetry"][assumed] = 1, 0
     luck = np.outer(assumed * covariance.variance(queries.points), FIRST_LUCK)
     found["luck"][:, :2] = np.maximum(found["luck"][:, :2], luck)
     found["wander"] += luck.sum(axis=1)

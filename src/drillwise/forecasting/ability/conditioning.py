@@ -65,6 +65,9 @@ def condition(
                 left = covariance.between(now, now) - view.weights @ between.mT
                 found["loadings"] = loadings_of(left, view.variance, wanted)
         found |= summaries(view, then, now, residuals[rows], scores[rows])
+        # With a weight on this, good results can repeat better than poor ones, or worse.
+        sizes = np.abs(residuals[rows]) - 0.8 * np.sqrt(np.diagonal(among, 0, 1, 2))
+        found["asymmetry"] = np.matvec(view.weights, sizes)
         own = view.visible & (then.subject[:, None, :] == now.subject[:, :, None])
         found["own_alone"] = _from_alone(between * own, among, residuals[rows])
         return targets[wanted], {name: values[wanted] for name, values in found.items()}
