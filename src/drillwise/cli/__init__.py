@@ -3,6 +3,8 @@
 Commands import their job when they run, which keeps `--help` quick.
 """
 
+import atexit
+import gc
 import io
 import sys
 from contextlib import suppress
@@ -30,6 +32,9 @@ for readers, names in COMMANDS.items():
 
 
 def main() -> None:
+    # A job makes millions of objects and few cycles, so frequent collections only cost time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A Windows pipe in a Western code page cannot hold Chinese names.
         sys.stdout.reconfigure(errors="backslashreplace")

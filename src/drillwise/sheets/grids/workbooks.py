@@ -3,8 +3,10 @@
 import io
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
@@ -25,6 +27,7 @@ MOST_WORKBOOK_CELLS = 50_000_000
 HIDDEN_SHEET = Fault(
     later("A sheet is hidden."), later("It was not read. Unhide it if it holds results.")
 )
+Merges = list[tuple[tuple[int, int], tuple[int, int]]]
 _DAMAGE = (zipfile.BadZipFile, zlib.error, ParseError, KeyError, RuntimeError, ValueError)
 
 
@@ -39,18 +42,22 @@ def workbook_grids(path: Path, name: str, notes: Notes) -> Iterator[Grid]:
             source = changed or source
         source.seek(0)
         book = calamine.CalamineWorkbook.from_filelike(source)
-        for about in book.sheets_metadata:
-            title = hide(about.name)
-            holds = notes.about_file(name, title).holds
-            if holds == "ignore":
-                notes.left_out.append((name, title))
-            elif about.visible != calamine.SheetVisibleEnum.Visible and not holds:
-                notes.problems.append(HIDDEN_SHEET.at(name, title))
-            elif about.typ == calamine.SheetTypeEnum.WorkSheet:
-                found = faults.get(about.name, ())
-                notes.problems += [fault.in_cells(name, title, cells) for fault, cells in found]
-                if rows := _rows(book, about.name, name):
-                    yield Grid.of_rows(rows, name, title)
+        titles = [about.name for about in book.sheets_metadata if _is_wanted(about, name, notes)]
+        # calamine parses the next sheet on another core while this one's cells are made.
+        with ThreadPoolExecutor(1) as thread:
+            for title, (sheet, merges) in zip(
+                titles, thread.map(partial(_parsed, book), titles), strict=True
+            ):
+                shown = hide(title)
+                notes.problems += [
+                    f.in_cells(name, shown, cells) for f, cells in faults.get(title, ())
+                ]
+                if sheet.end:
+                    n_rows, n_columns = sheet.end[0] + 1, sheet.end[1] + 1
+                    refuse_above(MOST_COLUMNS, n_columns, later("columns"), name)
+                    refuse_above(MOST_WORKBOOK_CELLS, n_rows * n_columns, later("cells"), name)
+                    rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+                    yield Grid.of_rows(_unmerged(rows, merges), name, shown)
     except InputError:
         raise
     except (calamine.CalamineError, *_DAMAGE) as error:
@@ -59,23 +66,27 @@ def workbook_grids(path: Path, name: str, notes: Notes) -> Iterator[Grid]:
         raise _unopened(path, name) from error
 
 
-def _rows(book: calamine.CalamineWorkbook, title: str, name: str) -> list[list[Any]]:
+def _is_wanted(about: calamine.SheetMetadata, name: str, notes: Notes) -> bool:
+    title = hide(about.name)
+    holds = notes.about_file(name, title).holds
+    if holds == "ignore":
+        notes.left_out.append((name, title))
+    elif about.visible != calamine.SheetVisibleEnum.Visible and not holds:
+        notes.problems.append(HIDDEN_SHEET.at(name, title))
+    else:
+        return about.typ == calamine.SheetTypeEnum.WorkSheet
+    return False
+
+
+def _parsed(book: calamine.CalamineWorkbook, title: str) -> tuple[calamine.CalamineSheet, Merges]:
     try:
         sheet = book.get_sheet_by_name(title, load_merged_cells=True)
-        merges = sheet.merged_cell_ranges
+        return sheet, sheet.merged_cell_ranges
     except calamine.MergedCellsNotSupported:
-        sheet, merges = book.get_sheet_by_name(title, load_merged_cells=False), []
-    if not sheet.end:
-        return []
-    n_rows, n_columns = sheet.end[0] + 1, sheet.end[1] + 1
-    refuse_above(MOST_COLUMNS, n_columns, later("columns"), name)
-    refuse_above(MOST_WORKBOOK_CELLS, n_rows * n_columns, later("cells"), name)
-    return _unmerged(sheet.to_python(skip_empty_area=False, preserve_errors=True), merges)
+        return book.get_sheet_by_name(title, load_merged_cells=False), []
 
 
-def _unmerged(
-    rows: list[list[Any]], merges: Iterable[tuple[tuple[int, int], tuple[int, int]]]
-) -> list[list[Any]]:
+def _unmerged(rows: list[list[Any]], merges: Merges) -> list[list[Any]]:
     """Every cell of a merged range holds its value."""
     for (top, left), (bottom, right) in merges:
         if top < len(rows) and left < len(rows[top]):
