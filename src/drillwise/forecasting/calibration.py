@@ -15,6 +15,7 @@ _LEVELS = np.array([-1.0, -0.35, 0.35, 1.0])
 _N_BANDS = len(_LEVELS) + 1
 _PRIOR_ROWS = 40
 _PRIOR_ROWS_OF_SHAPE = 150
+_SMOOTHING = np.array([1, 4, 6, 4, 1]) / 16
 _MOST_SHARED = 0.9
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
@@ -170,7 +171,8 @@ def _shape(errors: Floats, prior: Floats) -> Floats:
     middle = len(KNOTS) // 2
     # Gaps are blended, not values, so that the shape keeps rising into the tails.
     gap_trust = np.minimum(trust[1:], trust[:-1])
-    gaps = np.maximum(gap_trust * np.diff(seen) + (1 - gap_trust) * np.diff(prior), 1e-3)
+    departures = np.convolve(gap_trust * np.diff(seen - prior), _SMOOTHING, "same")
+    gaps = np.maximum(np.diff(prior) + departures, 0.1 * np.diff(prior))
     shape = np.append(0, np.cumsum(gaps))
     return (
         shape - shape[middle] + trust[middle] * seen[middle] + (1 - trust[middle]) * prior[middle]

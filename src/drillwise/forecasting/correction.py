@@ -131,9 +131,10 @@ def _corrected(member: Network | Trees, fields: Fields, sd: Floats) -> Corrected
 
 
 def _shares(guesses: Floats, errors: Floats, weights: Floats) -> Floats:
-    """Least squares, drawn towards equal shares where held-out rows are few."""
-    prior = 25 * np.eye(len(guesses))
-    even = np.ones(len(guesses)) / max(len(guesses), 1)
+    """Least squares, drawn towards equal shares. Those sum to a little over 1, since stopping
+    early leaves every member cautious."""
+    prior = 300 * np.eye(len(guesses))
+    even = np.full(len(guesses), 1.1) / max(len(guesses), 1)
     weighted = guesses * weights
     shares = np.linalg.solve(weighted @ guesses.T + prior, weighted @ errors + prior @ even)
     return shares.clip(0, 1)

@@ -14,11 +14,11 @@ from drillwise.networks import Fields
 
 _DEPTH = 5
 _QUESTIONS_A_TREE = 64
-_ROWS_A_TREE = 12_000
-_RATE = 0.08
+_ROWS_A_TREE = 8_000
+_RATE = 0.1
 _RIDGE = 20.0
-_MOST_TREES = 400
-_PATIENCE = 60
+_MOST_TREES = 200
+_PATIENCE = 40
 
 
 @dataclass(frozen=True)
