@@ -108,4 +108,7 @@ def test_a_sheet_with_a_week_and_many_subjects_prints_on_one_page(browser, tmp_p
     page.evaluate("document.querySelector('.masthead').remove()")
     n_pages = len(re.findall(rb"/Type\s*/Page\b", page.pdf(format="Letter")))
     assert n_pages == done.briefing.register.filter(page=file).height
+    page.emulate_media(media="print")
+    printed = page.locator(".sheet").first.locator(".subjects tbody th:visible, .in-brief b")
+    assert printed.count() == 15
     page.close()

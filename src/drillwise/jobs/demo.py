@@ -26,7 +26,7 @@ def demo(
     """Write an academy's spreadsheets into `out`/academy, and its reports into `out`.
 
     `trainees` will sit the next test, and a few more have left. With `complete`, everyone takes
-    every subject every quarter, and not a sample of them.
+    every subject every quarter, and not only in the last.
     """
     with speaking(language), output_folder(Path(out), job="demo") as folder:
         report_progress(later("Simulating an academy"))

@@ -107,6 +107,7 @@ def simulate(
     seed: int = 0,
     *,
     results_each: float = 5.6,
+    last_complete: bool = False,
     comments: Comments = "noise",
     examiner_bias: float = 0,
     declines: float = 0,
@@ -122,6 +123,7 @@ def simulate(
     Args:
         complete: Everyone takes every subject in every round.
         results_each: Otherwise a random sample is tested, this many results a trainee on average.
+        last_complete: The last round is a full test, whatever the earlier ones were.
         comments: With "signal" they foretell a rise or fall in all subjects by the next round;
             with "noise" the same comments foretell nothing.
         examiner_bias: One examiner marks this much too high, and one this much too low.
@@ -133,9 +135,10 @@ def simulate(
         absences: The share of results that are absences.
         language: Of names, subjects, units and comments.
     """
+    share = 1 if complete else results_each / (n_subjects * n_rounds)
     scenario = Scenario(
         n_rounds=n_rounds,
-        share_tested=1 if complete else results_each / (n_subjects * n_rounds),
+        shares_tested=[share] * (n_rounds - 1) + [1 if last_complete else share],
         comments=comments,
         examiner_bias=examiner_bias,
         declines=declines,
@@ -150,10 +153,12 @@ def simulate(
 
 
 def demo_academy(n_trainees: int = 3600, complete: bool = False, seed: int = 0) -> Academy:
-    """The paper's shape, with something planted for each part of the report to find."""
+    """Spot checks of the paper's size and then a full test, with something planted for each part
+    of the report to find."""
     return simulate(
         n_trainees,
         complete=complete,
+        last_complete=True,
         seed=seed,
         comments="signal",
         examiner_bias=0.35,
@@ -161,5 +166,5 @@ def demo_academy(n_trainees: int = 3600, complete: bool = False, seed: int = 0) 
         fall=3.5,  # a smaller one is lost in the noise of a result or two a quarter
         yearly_rise=0.2,
         training="weakest",
-        absences=0.01,
+        absences=0.002,
     )

@@ -26,7 +26,8 @@ class Scenario:
     """See `simulate`."""
 
     n_rounds: int
-    share_tested: float
+    shares_tested: list[float]
+    """In each round."""
     comments: Comments
     examiner_bias: float
     declines: float
@@ -73,7 +74,7 @@ def live_through(n_trainees: int, syllabus: Syllabus, scenario: Scenario, seed: 
         examiner = rng.integers(N_EXAMINERS, size=(unit.max() + 1, n_subjects), dtype=np.int8)[unit]
         shown = lasting + drift + _normal(rng, truth.NOISE_SD, drift.shape)
         shown += _normal(rng, truth.DAY_SD, (n_trainees, 1)) + bias[examiner]
-        tested = rng.random(drift.shape, np.float32) < scenario.share_tested
+        tested = rng.random(drift.shape, np.float32) < scenario.shares_tested[index]
         last_seen[tested] = shown[tested]
         mood = rng.choice([-1, 0, 1], n_trainees, p=[0.12, 0.76, 0.12])
         sheet = _sheet(tested, syllabus.scores(shown), examiner, mood, scenario.absences, rng)

@@ -38,8 +38,9 @@ class Handout:
     """Weakest first."""
     has_marks: bool
     n_left_out: int
-    n_off_paper: int
-    """Subjects for which there is no room on the screen, and on a printed page."""
+    """Subjects for which there is no room."""
+    in_brief: Markup
+    """Those of the lines for which there is no room on paper."""
     others: list[str]
     """Latest results in subjects that are not in the next test."""
     points: Markup
@@ -77,11 +78,11 @@ def handouts(
     room = pl.col("trainee").replace_strict(_room(briefing, people, plans, weeks))
     kept = by_need.filter(place < (most or by_need.height)).sort(_WEAKNESS, maintain_order=True)
     lines = _lines(scores, kept.with_columns(is_printed=place < room), history)
-    drawn = lines.select(*_PAIR, "has_marks", "is_printed", html=stamped(macros.line, lines))
-    by_trainee = drawn.group_by("trainee").agg(
-        "subject", "html", pl.first("has_marks"), pl.sum("is_printed")
-    )
+    drawn = lines.select(*_PAIR, "has_marks", html=stamped(macros.line, lines))
+    by_trainee = drawn.group_by("trainee").agg("subject", "html", pl.first("has_marks"))
     own_lines = by_trainee.rows_by_key("trainee", unique=True)
+    spare = lines.filter(~pl.col("is_printed")).select(*_PAIR, "forecast", "chance", "has_mark")
+    in_brief = _joined(spare["trainee"], stamped(macros.in_brief, spare))
     n_subjects = dict(by_need.group_by("trainee").len().iter_rows())
     others = _others(history.join(by_need, on=_PAIR, how="anti", maintain_order="left"))
     points = _points(briefing.points.filter(is_theirs), macros) if briefing.points.width else {}
@@ -91,14 +92,14 @@ def handouts(
 
     def handout(person: Row) -> Handout:
         trainee = person["trainee"]
-        subjects, rows, has_marks, n_printed = own_lines.get(trainee, ([], [], False, 0))
+        subjects, rows, has_marks = own_lines.get(trainee, ([], [], False))
         return Handout(
             person,
             plans.get(trainee, []),
             list(map(Line, subjects, rows)),
             has_marks,
             n_subjects.get(trainee, 0) - len(rows),
-            n_subjects.get(trainee, 0) - n_printed,
+            Markup(in_brief.get(trainee, "")),
             others.get(trainee, []),
             Markup(points.get(trainee, "")),
             graduation(*seniors[trainee]) if trainee in seniors else "",
@@ -121,10 +122,10 @@ def _room(
     book, room = briefing.field_book, {}
     has_timetable = bool(book and book.sessions)
     for trainee, fell in people["trainee", "fell"].iter_rows():
-        taken = 1.2 * fell + 1.3 * (len(plans.get(trainee, ())) // 5)
+        taken = 0.7 + 1.2 * fell + 1.3 * (len(plans.get(trainee, ())) // 5)
         if n_rows := weeks.get(trainee, "").count("<tr"):
             # Without a timetable, each dose has its method under it.
-            taken += 1.8 + 0.6 * n_rows if has_timetable else 1 + n_rows
+            taken += 1.8 + 0.6 * n_rows if has_timetable else 0.5 + 1.3 * n_rows
         room[trainee] = max(FEWEST_PRINTED, int(LINES_A_PAGE - taken))
     return room
 
@@ -156,7 +157,11 @@ def _points(events: pl.DataFrame, macros: Any) -> dict[str, str]:
         points=worded(events, partial(number, decimals=1), "points"),
         failed=pl.col("passed").eq_missing(False),
     )
-    drawn = events.select("trainee", html=stamped(macros.points, shown))
+    return _joined(events["trainee"], stamped(macros.points, shown))
+
+
+def _joined(trainees: pl.Series, html: pl.Series) -> dict[str, str]:
+    drawn = pl.DataFrame({"trainee": trainees, "html": html})
     return dict(drawn.group_by("trainee").agg(pl.col("html").str.join()).iter_rows())
 
 
