@@ -162,3 +162,11 @@ def test_chances_agree_with_draws(higher):
     met = draws >= marks[:, None] if higher else draws <= marks[:, None]
     chance = counts.chance_of_meeting(marks, np.full(len(marks), higher))
     np.testing.assert_allclose(chance, met.mean(axis=1), atol=0.002)
+
+
+@pytest.mark.parametrize(("days_between_trainees", "n_drifts"), [(0, 0), (5, 1)])
+def test_time_is_ignored_only_within_one_test(random, days_between_trainees, n_drifts):
+    person, subject = np.indices((40, 3)).reshape(2, -1)
+    day = subject + days_between_trainees * person
+    points = Points(person, person, subject, 1.0 * day, day)
+    assert len(Covariance.initial(points, False, random).log_spans) == n_drifts

@@ -31,7 +31,7 @@ _ALWAYS_OWN = 24
 _LOADING_PRIOR_SD = 0.2
 _LOG_PRIOR_SD = 0.7
 _JITTER = 1e-4
-_LONGEST_TEST = 31
+_LONGEST_TEST = 60
 """In days."""
 _OWN_NOISE, _FADING_DAYS = 0.2, 10.0
 
@@ -187,8 +187,7 @@ class _Pairs:
 
 
 def _is_one_test(points: Points) -> bool:
-    starts, lengths = runs(points.series)
-    return bool(np.median(points.day[starts + lengths - 1] - points.day[starts]) <= _LONGEST_TEST)
+    return bool(np.ptp(np.quantile(points.day, [0.1, 0.9])) <= _LONGEST_TEST)
 
 
 def _padded(signal: Floats, noise: Floats, real: Mask) -> Floats:
