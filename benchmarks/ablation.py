@@ -15,8 +15,10 @@ import polars as pl
 from tasks import folder_tasks, movielens
 
 import drillwise
-from drillwise.forecasting import ability, correction
-from drillwise.forecasting.ability import falls, typical
+from drillwise.forecasting import ability
+from drillwise.forecasting.ability import falls
+from drillwise.forecasting.ability.mean import typical
+from drillwise.forecasting.second_stage import correction
 from drillwise.jobs.inputs import load, load_queries
 from drillwise.simulation import simulate
 

@@ -10,12 +10,12 @@ from drillwise.forecasting.ability.batches import padded
 from drillwise.forecasting.ability.bayesian_fm import BayesianFM
 from drillwise.forecasting.ability.conditioning import WINDOW, condition
 from drillwise.forecasting.ability.covariance import Covariance
-from drillwise.forecasting.ability.effects import Effects
+from drillwise.forecasting.ability.mean.effects import Effects
+from drillwise.forecasting.ability.mean.terms import Term
 from drillwise.forecasting.ability.precision import Blocks, Precision
-from drillwise.forecasting.ability.terms import Term
 from drillwise.forecasting.distribution import KNOTS, Distribution
 from drillwise.forecasting.rows import Points
-from drillwise.forecasting.trees import Trees
+from drillwise.forecasting.second_stage.trees import Trees
 from drillwise.networks import Fields
 
 
@@ -118,7 +118,7 @@ def test_a_planted_covariance_is_recovered(random):
 
 
 def test_effects_match_least_squares_and_folds_do_not_see_themselves(random, monkeypatch):
-    monkeypatch.setattr("drillwise.forecasting.ability.effects._CONVERGED", 0)
+    monkeypatch.setattr("drillwise.forecasting.ability.mean.effects._CONVERGED", 0)
     level, fold = random.integers(5, size=200), np.arange(200) % 2
     terms = [
         Term(level, np.ones((200, 1), np.float32), 5),

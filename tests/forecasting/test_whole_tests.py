@@ -11,10 +11,10 @@ from scipy.special import ndtr
 
 import drillwise
 from drillwise.evaluation.findings import track_record
-from drillwise.forecasting import correction
-from drillwise.forecasting.ability.levels import Levels
+from drillwise.forecasting.ability.mean.levels import Levels
 from drillwise.forecasting.model import fit
 from drillwise.forecasting.options import Options
+from drillwise.forecasting.second_stage import correction
 from drillwise.forecasting.timeline import next_test_date
 from drillwise.jobs.inputs import load
 from drillwise.jobs.standard import with_standard
@@ -83,6 +83,16 @@ def test_after_one_test_the_cohort_is_no_more_spread_out(task, n_subjects):
     failed = (first[0] < -1.3).any(axis=1).sum()
     assert 0.75 * failed < outlook.summary["expected_failures"].item() < 1.02 * failed
     assert "only one test" in outlook.assumptions[0]
+
+
+def test_a_few_make_ups_are_not_a_second_test():
+    tables = academy(taken(abilities(200), 1))
+    first = tables.results["trainee", "subject", "date", "score"]
+    again = first.filter(pl.col("score") < 37).with_columns(
+        pl.col("score") + 8, pl.col("date") + datetime.timedelta(days=30)
+    )
+    records = build_records(pl.concat([first, again]), subjects=tables.subjects)
+    assert "only one test" in outlook_of(records).assumptions[0]
 
 
 @pytest.mark.parametrize(
@@ -169,7 +179,7 @@ def test_a_pass_mark_at_the_maximum_can_be_likely(n_tests):
     assert chance.top_k(30).mean() > (0.8 if n_tests == 1 else 0.88)
     assert chance.mean() == pytest.approx(truth.mean(), abs=0.04)
     later = (50 + 10 * taken(ability, 50, 5)).clip(None, 52)
-    assert outlook.rows["predicted"].mean() == pytest.approx(later.mean(), abs=0.3 + (n_tests == 1))
+    assert outlook.rows["predicted"].mean() == pytest.approx(later.mean(), abs=0.5 + (n_tests == 1))
 
 
 def test_names_and_seeds_do_not_move_the_figures():

@@ -10,11 +10,11 @@ import numpy as np
 import polars as pl
 
 from drillwise.forecasting.ability import Ability
-from drillwise.forecasting.comments import comment_shift, fit_comments
-from drillwise.forecasting.correction import FEWEST_ROWS, Corrected, Correction
 from drillwise.forecasting.distribution import Floats, Indices, Mask
 from drillwise.forecasting.options import Options, Task
 from drillwise.forecasting.rows import Estimate, Findings, Rows, Trials
+from drillwise.forecasting.second_stage.comments import comment_shift, fit_comments
+from drillwise.forecasting.second_stage.correction import FEWEST_ROWS, Corrected, Correction
 from drillwise.language import later
 from drillwise.progress import report_progress
 

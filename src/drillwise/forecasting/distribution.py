@@ -19,8 +19,7 @@ _FIRST_KNOT, _KNOT_GAP = float(KNOTS[0]), float(KNOTS[1] - KNOTS[0])
 SHARED = ("round", "round and subject", "unit", "unit and subject")
 """The luck that trainees have in common."""
 _OPTIONAL = ("shared", "fell", "fall_chance", "fall", "unmixed", "trainee", "unit")
-_PER_ROW = ("centre", "spread", "shape", "subject", "floor", "ceiling", "step", "loadings")
-_PER_ROW += _OPTIONAL
+_NEEDED = ("centre", "spread", "shape", "subject", "floor", "ceiling", "step", "loadings")
 _FACTOR, _OWN, _FALL, _FIRST_SHARED = range(4)
 """Streams of random numbers."""
 
@@ -72,7 +71,7 @@ class Distribution:
         )
 
     def take(self, rows: Indices | slice) -> Self:
-        return replace(self, **{name: getattr(self, name)[rows] for name in _PER_ROW})
+        return replace(self, **{name: getattr(self, name)[rows] for name in _NEEDED + _OPTIONAL})
 
     def shifted(self, change: Floats) -> Self:
         return replace(self, centre=self.centre + change)

@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 import polars.selectors as cs
 
-from drillwise.forecasting.comments import character_grams, latest_comments
 from drillwise.forecasting.distribution import Indices, Mask
 from drillwise.forecasting.options import Task
 from drillwise.forecasting.rows import (
@@ -21,6 +20,7 @@ from drillwise.forecasting.rows import (
     last_before,
 )
 from drillwise.forecasting.scales import subject_scales
+from drillwise.forecasting.second_stage.comments import character_grams, latest_comments
 from drillwise.forecasting.shards import sample
 from drillwise.records import Records, feature_columns, values_on_day
 from drillwise.records.roster import LISTED, ON_THE_DAY, listed_on_day
@@ -259,5 +259,5 @@ def _never_changes(results: pl.DataFrame, name: str) -> bool:
     n_trainees = results["trainee"].n_unique()
     n_retests = results.select("trainee", "_round_order").n_unique() - n_trainees
     n_changes = results.select("trainee", value=values).n_unique() - n_trainees
-    by_chance = 1 - ((values.unique_counts() / len(values)) ** 2).sum()
+    by_chance = 1 - np.sum((values.unique_counts().to_numpy() / len(values)) ** 2)
     return bool(n_changes + 1 < 0.1 * by_chance * min(n_retests, 3 * n_trainees))

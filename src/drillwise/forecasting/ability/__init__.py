@@ -1,31 +1,26 @@
 """The first stage: one trainee's standardised results, taken as jointly Gaussian."""
 
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
-from drillwise.forecasting.ability.basis import Basis
 from drillwise.forecasting.ability.bayesian_fm import BayesianFM
 from drillwise.forecasting.ability.conditioning import condition
 from drillwise.forecasting.ability.covariance import Covariance
-from drillwise.forecasting.ability.effects import Effects
-from drillwise.forecasting.ability.falls import Falls, Weighed, find_falls
+from drillwise.forecasting.ability.falls import Falls, Weighed
 from drillwise.forecasting.ability.fanning import Fanning
-from drillwise.forecasting.ability.first_retest import FIRST_LUCK, practice_gain, recovery
-from drillwise.forecasting.ability.precision import Precision
-from drillwise.forecasting.ability.typical import Typical
+from drillwise.forecasting.ability.first_retest import (
+    assume_a_first_retest,
+    gaps_in_the_one_test,
+    with_assumed_retests,
+)
+from drillwise.forecasting.ability.gaussian import fit_gaussian
+from drillwise.forecasting.ability.mean.basis import round_edges
+from drillwise.forecasting.ability.mean.typical import Typical
 from drillwise.forecasting.distribution import SHARED, Floats, Indices
 from drillwise.forecasting.options import Task
-from drillwise.forecasting.rows import (
-    EARLIEST,
-    SAME_TEST_DAYS,
-    Estimate,
-    Findings,
-    Points,
-    Rows,
-    last_before,
-)
+from drillwise.forecasting.rows import Estimate, Findings, Rows, last_before
 
 MANY_SUBJECTS = 25
 """From this many, a few shared abilities no longer describe how subjects go together."""
@@ -33,6 +28,7 @@ MANY_SUBJECTS = 25
 _TRUSTED = {"own": 1, "related": 1, "asymmetry": 0, "taste": 0, "level": 0}
 """How much each finding moves a forecast, until cross-fitted rows show otherwise."""
 _TRUST_PRIOR_SD = 0.2
+_SHIFTS = {"own", "related", "asymmetry", "own_alone", "fall_day_shift", "fall_lasting_shift"}
 _FEW_TRAINEES = 300
 """With fewer, a covariance flatters the trainees that it was fitted on."""
 
@@ -56,7 +52,7 @@ class Ability:
         points, scores = history.points, history.standard
         saw_retests = _has_retests(history)
         upwards = history.upwards if task == "next" and saw_retests else None
-        gaussian = _fit_gaussian(history, fold, saw_retests, upwards, random)
+        gaussian = fit_gaussian(history, fold, saw_retests, upwards, random)
         typical, fanning, covariance, residuals, fallen, unknown = gaussian
         spread = fanning.spread(points.subject, scores - residuals)
         even, steady = residuals / spread, (residuals - fallen) / spread
@@ -83,21 +79,19 @@ class Ability:
         falls = Falls.fit(found, residuals, points, fallen) if upwards is not None else None
         found = _with_falls(found, falls, history)
         # What later stages are to learn from: a new fall counts as the average of them.
-        found["unforeseeable"] = ~found["fell"] * (
-            fallen - found["fall_chance"] * found["fall_size"]
-        )
+        expected = found["fall_chance"] * found["fall_size"]
+        found["unforeseeable"] = (1 - found["fell"]) * (fallen - expected)
         trust = _trust(found, residuals - found["fall_shift"] - found["unforeseeable"])
-        return cls(
-            task, typical, covariance, factorization, trust, saw_retests, falls, fanning
-        ), found
+        model = cls(task, typical, covariance, factorization, trust, saw_retests, falls, fanning)
+        return model, found
 
     def findings(self, history: Rows, queries: Rows, joint: bool = False) -> Findings:
         past, asked, scores = history.points, queries.points, history.standard
         residuals = scores - self.typical.predict(history).mean
         even = residuals / self.fanning.spread(past.subject, scores - residuals)
-        covariance = self.covariance if self.saw_retests else self.covariance.with_assumed_retests()
+        covariance = self.covariance if self.saw_retests else with_assumed_retests(self.covariance)
         if self.task == "fill" and not self.saw_retests and self.covariance.log_spans.size == 0:
-            asked = _gaps_in_the_one_test(past, asked)
+            asked = gaps_in_the_one_test(past, asked)
         upwards = history.upwards if self.falls else None
         found = condition(covariance, self.task, past, even, scores, upwards, asked, joint)
         typical = self.typical.predict(queries)
@@ -108,7 +102,7 @@ class Ability:
         found["wander"] = typical.wander.sum(axis=1)
         found["variance"] += typical.unknown.sum(axis=1)
         if not self.saw_retests:
-            _assume_a_first_retest(found, self.covariance, queries)
+            assume_a_first_retest(found, self.covariance, queries)
         if self.factorization:
             found |= self.factorization.findings(self.task, past, residuals, asked)
         return _with_falls(found, self.falls, queries)
@@ -120,81 +114,36 @@ class Ability:
         mean = found["typical"] + shift + found["fall_shift"]
         has_only_own = (found["own_count"] == found["all_count"]) & (found["own_count"] > 0)
         own = np.where(has_only_own, mean - found["typical"], own)
+        passed_on = ("typical", "variance", "roughness", "loadings", "luck", "wander")
+        of_falls = ("fell", "fall_chance", "fall_size")
         return replace(
             Estimate.of(found["typical"]),
             own_results=own,
             related_subjects=mean - found["typical"] - own,
             other=np.zeros(len(mean)),
-            typical=found["typical"],
             typical_level=found["typical"],
             level=mean,
-            **{name: found[name] for name in _PASSED_ON},
+            **{name: found[name] for name in (*passed_on, *of_falls)},
         )
 
 
-_PASSED_ON = (
-    "variance",
-    "roughness",
-    "loadings",
-    "luck",
-    "wander",
-    "fell",
-    "fall_chance",
-    "fall_size",
-)
-
-
 def _has_retests(history: Rows) -> bool:
+    """A few make-ups within the one test say little about the next."""
     points = history.points
     pair = points.person * (points.subject.max() + 1) + points.subject
-    return bool(np.mean(last_before(pair, points.day, pair, points.day) >= 0) > 0.02)
-
-
-def _gaps_in_the_one_test(past: Points, asked: Points) -> Points:
-    """A subject that the trainee has not taken is asked about as of the test that they took."""
-    n_subjects = max(past.subject.max(initial=0), asked.subject.max(initial=0)) + 1
-    taken = np.isin(*(it.person * n_subjects + it.subject for it in (asked, past)))
-    last = last_before(past.person, past.day, asked.person, np.full(len(asked), -EARLIEST - 1))
-    gaps, time, day = ~taken & (last >= 0), asked.time.copy(), asked.day.copy()
-    time[gaps], day[gaps] = past.time[last[gaps]], past.day[last[gaps]]
-    return replace(asked, time=time, day=day)
+    share = np.mean(last_before(pair, points.day, pair, points.day) >= 0)
+    return bool(share > (0.02 if len(round_edges(history)) else 0.25))
 
 
 def _times(found: Findings, spread: Floats) -> Findings:
     """From the Gaussian model's even scale back to that of standardised scores."""
-    shifts = {
-        "own",
-        "related",
-        "asymmetry",
-        "own_alone",
-        "fall_day_shift",
-        "fall_lasting_shift",
-    } & found.keys()
-    scaled = {name: found[name] * spread for name in shifts}
+    scaled = {name: values * spread for name, values in found.items() if name in _SHIFTS}
     return found | scaled | {"variance": found["variance"] * spread**2}
 
 
 def _nothing_shared(n_rows: int) -> Findings:
     luck = np.zeros((n_rows, len(SHARED)))
     return {"luck": luck, "wander": np.zeros(n_rows), "assumed": np.zeros(n_rows)}
-
-
-def _assume_a_first_retest(found: Findings, covariance: Covariance, queries: Rows) -> None:
-    retested = np.flatnonzero(found["own_gap"] >= 1)
-    asked = queries.points[retested]
-    upwards, sd = queries.upwards[asked.subject], np.sqrt(covariance.variance(asked))
-    found["typical"][retested] += upwards * practice_gain(found["own_gap"][retested])
-    for name in ("own", "own_alone"):
-        found[name][retested] += (
-            upwards * sd * recovery(-upwards * found["own_mean"][retested] / sd)
-        )
-
-    assumed = (found["all_gap"] > SAME_TEST_DAYS) & (covariance.log_spans.size == 0)
-    assumed[retested] = True
-    found["assumed"][assumed], found["asymmetry"][assumed] = 1, 0
-    luck = np.outer(assumed * covariance.variance(queries.points), FIRST_LUCK)
-    found["luck"][:, :2] = np.maximum(found["luck"][:, :2], luck)
-    found["wander"] += luck.sum(axis=1)
 
 
 def _with_falls(found: Findings, falls: Falls | None, rows: Rows) -> Findings:
@@ -205,55 +154,12 @@ def _with_falls(found: Findings, falls: Falls | None, rows: Rows) -> Findings:
         weighed = falls.weigh(found, rows.upwards[rows.points.subject])
     kept = {name: values for name, values in found.items() if not name.startswith("fall_")}
     shift, fell, chance, size = weighed
-    return kept | {"fall_shift": shift, "fell": fell, "fall_chance": chance, "fall_size": size}
-
-
-class _Gaussian(NamedTuple):
-    typical: Typical
-    fanning: Fanning
-    covariance: Covariance
-    residuals: Floats
-    fallen: Floats
-    """The part of each residual that is a fall, which the fit leaves out."""
-    unknown: Floats
-    """The variance owed to groups that nobody else is in."""
-
-
-def _fit_gaussian(
-    history: Rows,
-    fold: Indices,
-    saw_retests: bool,
-    upwards: Floats | None,
-    random: np.random.Generator,
-) -> _Gaussian:
-    """The mean and the covariance in turn, since each is best fitted knowing the other."""
-    points, scores = history.points, history.standard
-    basis, regressors = Basis.fit(history, saw_retests)
-    typical, effects = Typical.start(basis, regressors), Effects(fold)
-
-    def residuals_of(typical: Typical, precision: Precision, n_rounds: int) -> Floats:
-        new = typical.groupings[len(effects.terms) :]
-        effects.add([grouping.term(regressors) for grouping in new], [g.variance for g in new])
-        effects.improve(scores, precision, n_rounds)
-        return scores - effects.cross_fitted()
-
-    covariance = Covariance.initial(points, saw_retests, random)
-    precision = covariance.precision(points, np.ones(len(scores), np.float32))
-    residuals = residuals_of(typical, precision, n_rounds=2)
-    fallen = np.zeros(len(scores))
-    if upwards is not None:
-        fallen = find_falls(points, residuals, precision, upwards)
-        scores, residuals = scores - fallen, residuals - fallen
-    fanning = Fanning.fit(points.subject, scores - residuals, residuals)
-    spread = fanning.spread(points.subject, scores - residuals)
-    covariance = covariance.fitted(points, residuals / spread, random)
-    precision = covariance.precision(points, spread)
-    surprises = precision.times(residuals_of(typical, precision, n_rounds=1)[:, None])[:, 0]
-    typical = typical.grown(regressors, surprises)
-    residuals = residuals_of(typical, precision, n_rounds=5)
-    typical = typical.solved(effects, regressors, history)
-    unknown = typical.given(effects.terms, points).unknown.sum(axis=1)
-    return _Gaussian(typical, fanning, covariance, residuals + fallen, fallen, unknown)
+    return kept | {
+        "fall_shift": shift,
+        "fell": 1.0 * fell,
+        "fall_chance": chance,
+        "fall_size": size,
+    }
 
 
 def _trust(found: Findings, residuals: Floats) -> dict[str, float]:

@@ -15,7 +15,6 @@ import numpy as np
 from scipy import sparse
 
 from drillwise.forecasting.ability.batches import padded, runs, similar, transposed
-from drillwise.forecasting.ability.first_retest import COMMON_KEPT, OWN_KEPT
 from drillwise.forecasting.ability.precision import Blocks, Precision
 from drillwise.forecasting.distribution import Floats, Indices, Mask
 from drillwise.forecasting.rows import Points
@@ -33,7 +32,6 @@ _LOG_PRIOR_SD = 0.7
 _JITTER = 1e-4
 _LONGEST_TEST = 60
 """In days."""
-_OWN_NOISE, _FADING_DAYS = 0.2, 10.0
 
 
 @dataclass(frozen=True)
@@ -72,19 +70,6 @@ class Covariance:
             log_noise=np.full(own.sum() + 1, np.log(0.15), np.float32),
             log_spans=np.log(spans, dtype=np.float32),
         )
-
-    def with_assumed_retests(self) -> Self:
-        """The same covariance within one test, with the usual share of it lasting to the next."""
-        own = np.exp(self.log_own).sum(axis=0) + np.exp(self.log_noise)
-        loadings, log_spans = self.loadings, self.log_spans
-        if len(log_spans) == 0:
-            common = np.array([COMMON_KEPT, 1 - COMMON_KEPT, 0], np.float32)
-            loadings = loadings * np.sqrt(common)[:, None, None]
-            log_spans = np.log([_FADING_DAYS], dtype=np.float32)
-        shares = np.full(len(loadings), 1e-9, np.float32)
-        shares[:2] = OWN_KEPT, 1 - OWN_KEPT - _OWN_NOISE
-        log_own, log_noise = np.log(np.outer(shares, own)), np.log(_OWN_NOISE * own)
-        return type(self)(self.kind, loadings, log_own, log_noise, log_spans)
 
     def kind_of(self, points: Points) -> Indices:
         return self.kind.take(points.subject, mode="clip")

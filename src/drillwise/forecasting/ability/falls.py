@@ -90,8 +90,8 @@ def find_falls(points: Points, residuals: Floats, precision: Precision, upwards:
     is_new = np.diff(points.series, prepend=-1) != 0
     is_later = ~is_new & (np.diff(points.day, prepend=0) > SAME_TEST_DAYS)
     test, up = np.cumsum(is_new | is_later) - 1, upwards[points.subject]
-    pull = np.bincount(test, up * precision.times(residuals[:, None])[:, 0])
-    size, odds = _fall(pull, np.bincount(test, up * precision.times(up[:, None], test)[:, 0]))
+    products = precision.times(residuals[:, None]), precision.times(up[:, None], test)
+    size, odds = _fall(*(np.bincount(test, up * it[:, 0]).astype(float) for it in products))
     fell = is_later[is_new | is_later] & (odds + np.log(_RATE) > 0)
     return (fell * size)[test] * up
 

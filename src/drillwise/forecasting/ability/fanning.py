@@ -20,7 +20,7 @@ class Fanning:
     @classmethod
     def fit(cls, subject: Indices, typical: Floats, residuals: Floats) -> Self:
         def sums(values: Floats) -> Floats:
-            return np.bincount(subject, values, subject.max() + 2)
+            return np.bincount(subject, values, subject.max() + 2).astype(float)
 
         def means(values: Floats) -> Floats:
             return sums(values)[subject] / np.bincount(subject)[subject]

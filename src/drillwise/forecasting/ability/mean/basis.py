@@ -46,7 +46,7 @@ class Basis:
 
     @classmethod
     def fit(cls, rows: Rows, saw_retests: bool) -> tuple[Self, Regressors]:
-        edges = _round_edges(rows) if saw_retests else np.empty(0)
+        edges = round_edges(rows) if saw_retests else np.empty(0)
         left = _counting_rounds(rows, edges) if len(edges) else []
         table = rows.attributes.drop("subject", *left)
         encoder = Encoder.fit(pl.DataFrame([column for column in table if column.n_unique() > 1]))
@@ -91,7 +91,8 @@ class Basis:
         return pl.DataFrame(single + products, schema, orient="row").with_row_index()
 
 
-def _round_edges(rows: Rows) -> Floats:
+def round_edges(rows: Rows) -> Floats:
+    """As in `Basis`. Empty where there is only one round."""
     starts, times = np.unique(np.floor(rows.round_starts)), rows.points.time
     sizes = np.bincount(np.searchsorted(starts[1:], times, "right"), minlength=len(starts))
     usual = np.median(np.repeat(sizes, sizes))

@@ -8,10 +8,10 @@ from typing import NamedTuple, Self
 import numpy as np
 import polars as pl
 
-from drillwise.forecasting.ability.basis import Basis, Regressors
-from drillwise.forecasting.ability.effects import Effects
-from drillwise.forecasting.ability.levels import Levels
-from drillwise.forecasting.ability.terms import Term
+from drillwise.forecasting.ability.mean.basis import Basis, Regressors
+from drillwise.forecasting.ability.mean.effects import Effects
+from drillwise.forecasting.ability.mean.levels import Levels
+from drillwise.forecasting.ability.mean.terms import Term
 from drillwise.forecasting.distribution import SHARED, Floats, Indices
 from drillwise.forecasting.rows import Points, Rows
 

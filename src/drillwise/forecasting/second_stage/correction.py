@@ -11,7 +11,7 @@ import polars as pl
 
 from drillwise.forecasting.distribution import Floats, Mask
 from drillwise.forecasting.options import Options
-from drillwise.forecasting.trees import Trees
+from drillwise.forecasting.second_stage.trees import Trees
 from drillwise.networks import Design, Encoder, Fields, Network, Schedule
 from drillwise.networks.training import train
 from drillwise.workers import spread

@@ -9,8 +9,8 @@ from functools import reduce
 
 import numpy as np
 
+from drillwise.forecasting.ability.mean.terms import Term
 from drillwise.forecasting.ability.precision import Precision
-from drillwise.forecasting.ability.terms import Term
 from drillwise.forecasting.distribution import Floats, Indices
 from drillwise.workers import on_threads
 

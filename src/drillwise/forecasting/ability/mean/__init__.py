@@ -1,0 +1,1 @@
+"""The typical result: a mixed linear model, and the level of each round."""
