@@ -59,13 +59,22 @@ def weakest_first(records):
             yield hours
 
 
+def without_rules(planned):
+    """The hours if no subject had a weekly most, and nobody had to run."""
+    records = planned.inputs.records
+    anything = {"subjects": records.subjects["subject"].to_list(), "kind": "skill"}
+    settings = Settings(plan={"activities": {"anything": anything}})
+    return grid(make_plan(records, planned.test, planned.outlook, settings).rows, "hours", records)
+
+
 def gain(args):
     print("Simulated pass rates, and shares of the all-knowing gain over an even split")
     for training in ("random", "weakest"):
         for seed in range(args.seeds):
             academy = simulate(args.trainees, complete=True, training=training, seed=seed)
             records, truth = academy.records, academy.truth
-            plan = drillwise.plan(records).plan
+            planned = drillwise.plan(records)
+            plan, unruled = planned.plan, truth.pass_rate(without_rules(planned))
             even, best = truth.pass_rate(), truth.pass_rate(truth.best_hours())
             ours = truth.pass_rate(grid(plan.rows, "hours", records))
             rule = max(map(truth.pass_rate, weakest_first(records)))
@@ -73,6 +82,7 @@ def gain(args):
                 f"log {training:7} seed {seed}: even {even:.1%}, all-knowing {best:.1%}, "
                 f"plan {ours:.1%} (promised {plan.trainees['p_pass_after'].mean():.1%}); "
                 f"share: plan {(ours - even) / (best - even):.1%}, "
+                f"without a coach's rules {(unruled - even) / (best - even):.1%}, "
                 f"best rule {(rule - even) / (best - even):.1%}"
             )
 

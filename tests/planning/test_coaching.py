@@ -6,7 +6,7 @@ from planning.planted import planned, scored_by
 
 from drillwise.planning.coaching import doses
 from drillwise.planning.coaching.activities import built_in, coaching_of
-from drillwise.planning.coaching.doses import Best, Term
+from drillwise.planning.coaching.doses import Best, TrainingTerm
 from drillwise.records import build_records
 from drillwise.settings.planning import PlanningSettings
 from drillwise.simulation import simulate
@@ -129,7 +129,7 @@ def test_every_exercise_fits_its_block_builds_up_and_eases_off(minutes):
 def test_the_terms_stages_cover_each_week_up_to_the_test(n_days):
     last = datetime.date(2026, 3, 2)
     test = last + datetime.timedelta(days=n_days)
-    term = Term.before(test, last, None)
+    term = TrainingTerm.before(test, last, None)
     weeks = [n for stage in term.stages for n in range(stage.first_week, stage.last_week + 1)]
     assert weeks == list(range(1, term.n_weeks + 1)) and term.n_weeks <= 16
     assert term.stages[-1].number == doses.TAPER and term.start.weekday() == 0

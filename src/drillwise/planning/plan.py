@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
+from threadpoolctl import threadpool_limits
 
 from drillwise.forecasting.distribution import Floats
 from drillwise.language import _, later
@@ -182,7 +183,10 @@ def make_plan(
         from drillwise.planning.week import make_timetable
 
         usual = effects.usual_hours
-        timetable = make_timetable(records, problem, limits, steps, usual, chosen, settings.week)
+        with threadpool_limits(1, "blas"):  # the matrices are small, and more threads only wait
+            timetable = make_timetable(
+                records, problem, limits, steps, usual, chosen, settings.week
+            )
         hours = timetable.hours
     people = limits.rows.filter(pl.col("trainee").is_first_distinct())
     compared = compare(outlook, problem, hours, people["pinned"].to_numpy())

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from drillwise.errors import InputError
-from drillwise.records.tables import DATE
+from drillwise.records.tables import TRAINING
 from drillwise.records.vocabulary import folded
 from drillwise.sheets.grids.grid import letters
 
@@ -24,13 +24,7 @@ _CAME = re.compile(r"[✓✔√☑✅v/ypo○〇●]\ufe0f?|1|yes|true|present|o
 _MISSED = re.compile(
     r"[×✗✘❌☐\-–—ane]\ufe0f?|0|no|false|absent|excused|sick|leave|否|缺[勤席]?|未到|旷课?|[病事请公]?假|病|伤"
 )
-_LOG = {
-    "trainee": pl.String,
-    "subject": pl.String,
-    "date": DATE,
-    "hours": pl.Float64,
-    "planned": pl.Float64,
-}
+_LOG = pl.Schema({**TRAINING, "planned": pl.Float64()})
 
 Rows = Sequence[Sequence[str | None]]
 """A sheet's cells from A1 on, with dates as ISO text."""

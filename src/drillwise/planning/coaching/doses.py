@@ -33,7 +33,7 @@ class Stage(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Term:
+class TrainingTerm:
     """The weeks of training before the test."""
 
     n_weeks: int

@@ -2,13 +2,14 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from drillwise.errors import InputError
-from drillwise.forecasting.distribution import Floats, Indices, Mask
+from drillwise.forecasting.distribution import Indices, Mask
 from drillwise.planning.coaching.activities import RUNNING, coaching_of
 from drillwise.records import Records
 from drillwise.records.tables import named
@@ -55,7 +56,7 @@ class Limits:
     def steps(self, column: str) -> Indices:
         return _in_steps(self.rows[column])
 
-    def column(self, name: str) -> Floats:
+    def column(self, name: str) -> NDArray[Any]:
         return self.rows[name].to_numpy()
 
 

@@ -6,14 +6,14 @@ independent, so the logs of their chances add up, and so do their points' means 
 A plan is thus a sum of one vector of terms per subject, and its value a function of that sum.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import log_ndtr, ndtri
 
-from drillwise.forecasting.distribution import Floats, Indices
+from drillwise.forecasting.distribution import KNOTS, Floats, Indices
 from drillwise.planning.hours.limits import STEP
 from drillwise.planning.hours.problem import Problem
 from drillwise.planning.prospects import Prospects
@@ -25,6 +25,8 @@ N_TERMS = 4 + len(FORMS)
 BONUS, MEAN, SHARED_SD, OWN_VARIANCE = range(4)
 LOG_CHANCES = slice(4, None)
 N_QUANTILES = 32
+SMOOTHING = 1.5
+"""In normal scores."""
 
 FAR_BELOW = 0.1
 """The weight of nearing a line that is still out of reach, beside the chance itself."""
@@ -44,6 +46,7 @@ class Objective:
     @classmethod
     def of(cls, problem: Problem) -> Self:
         """Of a shard."""
+        problem = _smoothed(problem)
         now, n_levels = problem.prospects, problem.most.max() + 1
         levels = [problem.under(np.full(len(now.sign), k * STEP)) for k in range(n_levels)]
         terms = np.zeros((len(now.sign), n_levels, N_TERMS))
@@ -93,6 +96,18 @@ class Objective:
         top = logs.max(axis=2)
         log_chance = top + np.log(np.exp(logs - top[..., None]).sum(axis=2))
         return np.exp(log_chance) - FAR_BELOW * np.log1p(-log_chance) + sums[..., BONUS]
+
+
+def _smoothed(problem: Problem) -> Problem:
+    """Hours go by the slope of a chance. A shape's slope is noisy, being made of past errors."""
+    distribution = problem.prospects.distribution
+    middles = (KNOTS[1:] + KNOTS[:-1]) / 2
+    near = np.exp(-(((middles[:, None] - middles) / SMOOTHING) ** 2) / 2)
+    gaps = np.diff(distribution.shapes) @ (near / near.sum(axis=0))
+    shapes = np.pad(gaps.cumsum(axis=1), ((0, 0), (1, 0)))
+    shapes += np.average(distribution.shapes - shapes, 1, np.exp(-(KNOTS**2) / 2), keepdims=True)
+    prospects = replace(problem.prospects, distribution=replace(distribution, shapes=shapes))
+    return replace(problem, prospects=prospects)
 
 
 def _credited(terms: Floats, problem: Problem) -> Floats:

@@ -12,7 +12,7 @@ _PASSES = 8
 def even_split(limits: Limits) -> Floats:
     """(n_rows,) hours. What one subject has no room for is shared among the others."""
     most = limits.column("free_most").copy()
-    hours = np.zeros(len(most))
+    hours: Floats = np.zeros(len(most))
     for _ in range(_PASSES):
         is_open = hours < most - 1e-9
         left = limits.column("hours") - _by_trainee(limits, hours)

@@ -19,7 +19,7 @@ ASSUMED, ESTIMATED = later("assumed"), later("estimated")
 
 
 @dataclass(frozen=True)
-class Effects:
+class TrainingEffects:
     table: pl.DataFrame
     """As in `Plan.effects`."""
     usual_hours: Floats
@@ -32,7 +32,7 @@ class Effects:
 
 def effects_of_training(
     outlook: Outlook, study: Study | None, limits: Limits, settings: PlanningSettings
-) -> Effects:
+) -> TrainingEffects:
     prospects = outlook.prospects
     source = prospects.starts[prospects.owner] + limits.column("served_by")
     is_served = source != np.arange(len(source))
@@ -53,7 +53,9 @@ def effects_of_training(
     # Part of a forecast's doubt is about the hours that the trainee will get. A plan settles that.
     varies = study.coming["varies"].to_numpy() if study else 0
     settled = (gain * varies / prospects.distribution.spread) ** 2
-    return Effects(table, hours, gain, usual[source], np.sqrt(1 - settled.clip(0, 0.5)), halving)
+    return TrainingEffects(
+        table, hours, gain, usual[source], np.sqrt(1 - settled.clip(0, 0.5)), halving
+    )
 
 
 def _to_plan_with(subjects: pl.DataFrame, settings: PlanningSettings) -> pl.DataFrame:

@@ -212,7 +212,8 @@ class _Tally:
         self.judged = marks.judged[people] if marks else np.zeros(len(people), bool)
         if marks is None:
             return
-        points, allowed = (it[:, 0] for it in marks.parts(rows["score"].to_numpy()[:, None]))
+        added, allows = marks.parts(rows["score"].to_numpy()[:, None])
+        points, allowed = added[:, 0], allows[:, 0]
         lead = (marks.fixed - marks.pass_total + np.bincount(marks.owner, points))[people]
         n_bars = (np.bincount(marks.owner, ~allowed) + ~marks.fixed_ok + gave_up)[people]
         self.passed = (lead >= 0) & (n_bars == 0)
@@ -223,7 +224,7 @@ class _Tally:
 
     def of_trainees(self, unit: str | None, *, is_told: bool) -> dict[str, object]:
         own = self.units.eq_missing(unit).to_numpy() if unit else np.ones(len(self.judged), bool)
-        row = {"by": unit and "unit", "name": unit, "trainees": int(own.sum())}
+        row: dict[str, object] = {"by": unit and "unit", "name": unit, "trainees": int(own.sum())}
         if not (own := own & self.judged).any():
             return row
         would = self.would_pass[own] if is_told else None

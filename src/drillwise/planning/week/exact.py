@@ -23,7 +23,7 @@ class UndecidedError(Exception):
     """The solver neither found a week nor showed that there is none."""
 
 
-class _Programme:
+class _IntegerProgramme:
     """Whole numbers under linear limits, written with arrays of variables' indices."""
 
     def __init__(self) -> None:
@@ -79,14 +79,13 @@ def meet(draft: Draft, cases: list[Indices]) -> bool:
     """Start the draft afresh with sessions for these cases, if there can be any."""
     unit, one = draft.unit, np.array([case[0] for case in cases])
     asked = np.flatnonzero(unit.required[:, one].any(axis=1))
-    required, most, sits_out = (
-        it[asked][:, one].T for it in (unit.required, unit.most, unit.sits_out)
-    )
+    cells = np.ix_(asked, one)
+    required, most, sits_out = unit.required[cells].T, unit.most[cells].T, unit.sits_out[cells].T
     n_sessions, n_groups, _ = draft.menus.shape
     lengths = np.array(unit.sessions.lengths)
     longest = np.minimum(unit.longest[asked], lengths[:, None])
 
-    it = _Programme()
+    it = _IntegerProgramme()
     menus = it.variables((n_sessions, n_groups, len(asked)), longest[:, None])
     has = it.variables(menus.shape, 1)
     joins = it.variables((len(one), n_sessions, n_groups), 1)
@@ -117,7 +116,7 @@ def meet(draft: Draft, cases: list[Indices]) -> bool:
     if (answer := it.solve()) is None:
         return False
     draft.menus[:], draft.group[:] = 0, REST
-    draft.menus[..., asked] = answer[menus] * answer[joins].any(axis=0)[..., None]
+    draft.menus[..., asked] = answer[menus] * answer[joins].max(axis=0)[..., None]
     for case, joined_groups, ticks in zip(cases, answer[joins], answer[does], strict=True):
         draft.group[:, case] = np.where(ticks.any(axis=1), joined_groups.argmax(1), REST)[:, None]
     return True

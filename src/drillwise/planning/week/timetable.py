@@ -7,7 +7,6 @@ from math import ceil
 
 import numpy as np
 import polars as pl
-from threadpoolctl import threadpool_limits
 
 from drillwise.errors import InputError
 from drillwise.forecasting.distribution import Floats, Indices, Mask
@@ -51,7 +50,6 @@ class Timetable:
     """The passes that one more group in each unit would add; None without a standard."""
 
 
-@threadpool_limits.wrap(1, "blas")  # the matrices are small, and more threads only wait
 def make_timetable(
     records: Records,
     problem: Problem,
@@ -205,7 +203,7 @@ def _light(unit: UnitWeek, done: Indices) -> Mask:
     days = np.array(list(product((1, 0), repeat=len(done))))
     apart = days[((days @ unit.sessions.adjacent) * days).sum(axis=1) == 0]
     hard = apart[np.tensordot(apart, unit.same_kind @ done, 1).argmax(axis=0)]
-    return (hard.transpose(2, 0, 1) == 0) & unit.same_kind.any(axis=1)[:, None]
+    return (hard.transpose(2, 0, 1) == 0) & (unit.same_kind.diagonal()[:, None] > 0)
 
 
 def _meet_or_refuse(draft: Draft, unit: str | None, limits: Limits) -> None:

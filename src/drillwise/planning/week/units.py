@@ -78,8 +78,8 @@ class UnitWeek:
         people = rows.unique("owner", keep="first").sort("owner")
         cells = tuple((rows[key].rank("dense") - 1).to_numpy() for key in ("block", "owner"))
 
-        def grid(values: Floats, absent: float = 0) -> Floats:
-            whole = np.full((subjects.height, people.height, *values.shape[1:]), absent, np.float32)
+        def grid(values: Floats | Indices) -> Floats:
+            whole = np.zeros((subjects.height, people.height, *values.shape[1:]), np.float32)
             whole[cells] = values
             return whole
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import polars as pl
 
-from drillwise.planning.coaching.doses import Term
+from drillwise.planning.coaching.doses import TrainingTerm
 from drillwise.reports.storing import is_saved, load_fields, save_fields
 from drillwise.reports.week import verdict
 from drillwise.settings.week import Day
@@ -22,7 +22,7 @@ class FieldBook:
     next_test: datetime.date | None
     n_weeks: int
     start: datetime.date | None
-    """As in `Term`."""
+    """As in `TrainingTerm`."""
     sessions: dict[Day, int]
     """Minutes, Monday first; empty without a week."""
     another_instructor: float | None
@@ -52,8 +52,8 @@ class FieldBook:
     """These three are as in `Review`."""
 
     @property
-    def term(self) -> Term:
-        return Term(self.n_weeks, self.start)
+    def term(self) -> TrainingTerm:
+        return TrainingTerm(self.n_weeks, self.start)
 
     @property
     def schedule(self) -> pl.DataFrame:

@@ -5,7 +5,7 @@ import polars as pl
 from drillwise.ordering import by_name
 from drillwise.planning import ComingTest, Outlook, Plan
 from drillwise.planning.coaching.activities import built_in, coaching_of
-from drillwise.planning.coaching.doses import Term
+from drillwise.planning.coaching.doses import TrainingTerm
 from drillwise.planning.learning.review import Review, review_training
 from drillwise.records import Records
 from drillwise.reports.unit_files import by_unit, unit_file
@@ -47,7 +47,7 @@ def field_book(
 ) -> FieldBook:
     """`review` is from `review_training`, if that has been called already."""
     review = review or review_training(records, standard, plan.settings.halving_hours)
-    term = Term.before(outlook.date, review.date, plan.settings.weeks)
+    term = TrainingTerm.before(outlook.date, review.date, plan.settings.weeks)
     subjects = precision_of(records)
     subjects = subjects.join(coaching_of(subjects["subject"], plan.settings), on="subject")
     varied = [key for key, activity in built_in().items() if len(activity.exercises) > 1]
@@ -146,7 +146,7 @@ def _injuries(records: Records, test: ComingTest, plan: Plan) -> pl.DataFrame:
     return both.unique(_PAIR, keep="first", maintain_order=True)
 
 
-def _papers(people: pl.DataFrame, term: Term) -> pl.DataFrame:
+def _papers(people: pl.DataFrame, term: TrainingTerm) -> pl.DataFrame:
     """A workbook's name has its term, so that returning it does not replace an earlier one."""
     stem = f"{FOLDER}/attendance-{term.start}-" if term.start else f"{FOLDER}/attendance-"
     units = people.unique("unit", keep="first", maintain_order=True)
