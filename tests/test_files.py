@@ -2,13 +2,14 @@ import errno
 import os
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
 
 from drillwise import files
 from drillwise.errors import InputError
-from drillwise.files import atomic_file, is_output_folder, output_folder
+from drillwise.files import atomic_file, digest, is_output_folder, output_folder
 
 
 def write(out, texts, inputs=(), job=""):
@@ -122,6 +123,31 @@ def test_a_file_in_use_leaves_the_old_run_whole_and_keeps_the_new(tmp_path, in_u
     write(tmp_path, dict.fromkeys(names, "newer"))
     assert sorted(contents(tmp_path).values()) == ["filled in", *["newer"] * 3]
     assert not (tmp_path / "waiting").exists()
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="Only Windows refuses to rename an open file.")
+def test_a_file_that_is_really_open(tmp_path, monkeypatch):
+    write(tmp_path, {"a.csv": "old", "z.xlsx": "old"})
+    with (tmp_path / "z.xlsx").open() as held:
+        threading.Timer(0.3, held.close).start()
+        write(tmp_path, {"a.csv": "new", "z.xlsx": "new"})
+    monkeypatch.setattr(files, "RETRY_SECONDS", ())
+    with (tmp_path / "z.xlsx").open(), pytest.raises(InputError, match=r"z\.xlsx cannot be"):
+        write(tmp_path, {"a.csv": "newer", "z.xlsx": "newer"})
+    assert {(tmp_path / name).read_text() for name in ("a.csv", "z.xlsx")} == {"new"}
+
+
+def test_a_file_too_locked_to_read_costs_no_work(tmp_path, monkeypatch):
+    def refusing(path):
+        if path == tmp_path / "z.xlsx":
+            raise PermissionError(errno.EACCES, "locked", str(path))
+        return digest(path)
+
+    write(tmp_path, {"z.xlsx": "old"})
+    monkeypatch.setattr(files, "digest", refusing)
+    with pytest.raises(InputError, match=r"z\.xlsx cannot be"):
+        write(tmp_path, {"z.xlsx": "new"})
+    assert sorted(contents(tmp_path).values()) == ["new", "old"]
 
 
 def test_a_scanner_that_holds_a_file_briefly_is_waited_for(tmp_path, in_use):

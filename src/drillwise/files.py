@@ -152,19 +152,16 @@ def _publish(draft: Path, out: Path, replaced: Path, job: str) -> None:
     old = written_in(out)
     names = [path.relative_to(draft).as_posix() for path in draft.rglob("*") if path.is_file()]
     _refuse_foreign(out / name for name in sorted({*names} - {*old}) if (out / name).exists())
-    outdated = _outdated(out, old, names, job)
     with ThreadPoolExecutor() as threads:
         sealed = threads.map(_sealed, (draft / name for name in names))
-        found = dict(zip(outdated, threads.map(digest, (out / it for it in outdated)), strict=True))
     new = {name: f"{sha} {job}".strip() for name, sha in zip(names, sealed, strict=True)}
-
-    edited = out / EDITED / _unused_time_in(out / EDITED)
-    leaving = [
-        (out / name, (replaced if found[name] in old[name].split() else edited) / name)
-        for name in outdated
-    ]
-    _write(old | {name: f"{new[name]} {old.get(name, '')}" for name in new}, out / OUTPUT_MARK)
+    outdated, edited = _outdated(out, old, names, job), out / EDITED / _unused_time_in(out / EDITED)
     try:
+        leaving = [
+            (out / name, (replaced if digest(out / name) in old[name].split() else edited) / name)
+            for name in outdated
+        ]
+        _write(old | {name: f"{new[name]} {old.get(name, '')}" for name in new}, out / OUTPUT_MARK)
         _move_all_or_none([*leaving, *((draft / name, out / name) for name in new)])
     except OSError as error:
         kept = f"{WAITING}/{_unused_time_in(out / WAITING)}"
@@ -177,8 +174,8 @@ def _publish(draft: Path, out: Path, replaced: Path, job: str) -> None:
             path=out / blocked.relative_to(draft) if blocked.is_relative_to(draft) else blocked,
             kept=out / kept,
         ) from error
-    _write({name: old[name] for name in old if name not in found} | new, out / OUTPUT_MARK)
-    for folder in sorted({parent for name in found for parent in Path(name).parents})[::-1]:
+    _write({name: old[name] for name in old.keys() - outdated} | new, out / OUTPUT_MARK)
+    for folder in sorted({parent for name in outdated for parent in Path(name).parents})[::-1]:
         with suppress(OSError):  # it is not empty
             (out / folder).rmdir()
 
@@ -217,7 +214,7 @@ def _read(path: Path) -> Ledger:
 
 def _write(ledger: Mapping[str, str], path: Path) -> None:
     with atomic_file(path) as draft:
-        draft.write_text(json.dumps(ledger, indent=0), encoding="utf-8")
+        draft.write_text(json.dumps(ledger, indent=0, sort_keys=True), encoding="utf-8")
 
 
 def _unused_time_in(folder: Path) -> str:

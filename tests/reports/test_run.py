@@ -73,6 +73,10 @@ def test_each_unit_has_a_harmless_file_of_its_own(done, out):
     assert units.index("Unit 2") < units.index("Unit 10")
 
 
+def test_paths_leave_room_within_the_260_characters_of_windows(done, out):
+    assert max(len(path.relative_to(out).as_posix()) for path in out.rglob("*")) <= 70
+
+
 def test_no_national_id_is_written(done, out):
     for path in filter(lambda path: path.is_file(), out.rglob("*")):
         content = path.read_bytes()

@@ -9,7 +9,6 @@ from typing import Any, Self
 import polars as pl
 
 from drillwise.language import Language, later
-from drillwise.planning.outlook import LIKELY as LIKELY
 from drillwise.reports.storing import load_fields, save_fields
 from drillwise.reports.week import FieldBook
 

@@ -16,7 +16,7 @@ from drillwise.reports.stamping import stamped, worded
 from drillwise.reports.wording import Scores, chance, day, graduation, number
 
 LINES_A_PAGE = 16
-FEWEST_PRINTED = 5
+FEWEST_PRINTED = 2
 RESULTS_A_LINE = 4
 OTHERS_A_PAGE = 12
 _PAIR = ["trainee", "subject"]
@@ -125,7 +125,7 @@ def _room(
         taken = 0.7 + 1.2 * fell + 1.3 * (len(plans.get(trainee, ())) // 5)
         if n_rows := weeks.get(trainee, "").count("<tr"):
             # Without a timetable, each dose has its method under it.
-            taken += 1.8 + 0.6 * n_rows if has_timetable else 0.5 + 1.3 * n_rows
+            taken += 1.8 + 0.6 * n_rows if has_timetable else 1 + 1.05 * n_rows
         room[trainee] = max(FEWEST_PRINTED, int(LINES_A_PAGE - taken))
     return room
 
