@@ -11,7 +11,7 @@ from standards.making import one_trainee, standard_of
 from drillwise.errors import InputError
 from drillwise.language import speaking
 from drillwise.standards import grade
-from drillwise.standards.sharing import sharing
+from drillwise.standards.parsing.sharing import sharing
 from drillwise.standards.standard import Condition
 from drillwise.standards.units import show_distance, show_score
 

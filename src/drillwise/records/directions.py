@@ -9,6 +9,8 @@ from drillwise.records.questions import OpenQuestions, Option, Question
 from drillwise.records.tables import MEASURED, Records
 
 LABELS = {"higher": later("Higher is better"), "lower": later("Lower is better")}
+SIGN = pl.col("better").replace_strict({"higher": 1.0, "lower": -1.0}, default=None)
+"""1 where a higher result is better, -1 where a lower is, and null where that is unknown."""
 PROPOSED = pl.when(pl.col("unit") == "s").then(pl.lit("lower")).otherwise(pl.lit("higher"))
 
 

@@ -137,7 +137,7 @@ def _limits(scores: pl.Series, subjects: pl.DataFrame, subject_index: pl.Series)
     )
     n = pl.col("n")
     is_judged = (n >= FEWEST_TO_JUDGE) & pl.col("_scale").is_null()
-    doubt = pl.when(n < 20).then(2).otherwise(1)
+    margin = pl.when(n < 20).then(2).otherwise(1)
     units = pl.Series("unit", map(canonical, subjects["unit"]), dtype=pl.String)
     return (
         subjects.select("better", "minimum", "maximum", "_scale", unit=units)
@@ -148,8 +148,8 @@ def _limits(scores: pl.Series, subjects: pl.DataFrame, subject_index: pl.Series)
             "maximum",
             "median",
             timed=_is_race().fill_null(False),
-            low=pl.coalesce("minimum", pl.when(is_judged).then(_lowest(doubt))),
-            high=pl.coalesce("maximum", pl.when(is_judged).then(_highest(doubt))),
+            low=pl.coalesce("minimum", pl.when(is_judged).then(_lowest(margin))),
+            high=pl.coalesce("maximum", pl.when(is_judged).then(_highest(margin))),
         )
     )
 
@@ -159,28 +159,28 @@ def _is_race() -> pl.Expr:
     return (pl.col("unit") == "s") & pl.col("better").ne_missing("higher")
 
 
-def _highest(doubt: pl.Expr) -> pl.Expr:
+def _highest(margin: pl.Expr) -> pl.Expr:
     top, median = pl.col("top"), pl.col("median")
     ratio = pl.when(pl.col("better") == "lower").then(5).otherwise(3)
     # Marks reach 100, and ratings 10, however low most of them are.
     is_mark = (pl.col("unit") == "points") | pl.col("unit").str.contains("mark|score")
     reach = pl.when(is_mark).then(100).when(pl.col("unit").is_in(["m", "s"])).then(0).otherwise(10)
-    return pl.max_horizontal(top * pl.max_horizontal(ratio, (top / median) ** 2) * doubt, reach)
+    return pl.max_horizontal(top * pl.max_horizontal(ratio, (top / median) ** 2) * margin, reach)
 
 
-def _lowest(doubt: pl.Expr) -> pl.Expr:
+def _lowest(margin: pl.Expr) -> pl.Expr:
     floor, bottom, median, unit = map(pl.col, ("floor", "bottom", "median", "unit"))
     skew, least = (median / bottom) ** 5, pl.min_horizontal(floor, 0)
     return (
         pl.when(_is_race() & (floor > 0))
-        .then(bottom / pl.max_horizontal(2, skew) / doubt)
+        .then(bottom / pl.max_horizontal(2, skew) / margin)
         .when((floor > 100) & pl.col("better").ne_missing("higher"))  # it may be a race
-        .then(bottom / pl.max_horizontal(4, skew) / doubt)
+        .then(bottom / pl.max_horizontal(4, skew) / margin)
         .when(unit.is_in(["cm", "m", "ml"]) & (floor > median / 2))
         .then(bottom / 20)  # metres typed among centimetres
         .when(unit.is_in(["s", "reps"]))
         .then(0)
-        .otherwise(least - 3 * doubt * (pl.col("top") - least))
+        .otherwise(least - 3 * margin * (pl.col("top") - least))
     )
 
 

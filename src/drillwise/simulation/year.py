@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from drillwise.language import _
+from drillwise.records.directions import SIGN
 from drillwise.simulation.syllabus import Syllabus
 
 Tables = dict[str, pl.DataFrame]
@@ -88,7 +89,7 @@ def _retests(results: pl.DataFrame, subjects: pl.DataFrame) -> pl.DataFrame:
     """Half of the events failed in the last round but one are taken again, as far above the line
     as they were below it. Those of the last round are still due."""
     earlier = results.filter(pl.col("round") == pl.col("round").unique().sort().get(-2))
-    lead = (pl.col("score") - pl.col("pass_mark")) * pl.when(better="lower").then(-1).otherwise(1)
+    lead = (pl.col("score") - pl.col("pass_mark")) * SIGN
     failed = earlier.join(subjects, on="subject", maintain_order="left").filter(lead < 0)
     score = (2 * pl.col("pass_mark") - pl.col("score")).round(1).clip(0, "maximum")
     return failed.gather_every(2).select(

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from drillwise.standards.binding import described_by
 from drillwise.standards.grading import Grades, grade
-from drillwise.standards.reading import read_standard
+from drillwise.standards.parsing.reading import read_standard
 from drillwise.standards.scoring import Scorer, pass_marks, scorer
 from drillwise.standards.standard import Standard, pass_mark_standard
 

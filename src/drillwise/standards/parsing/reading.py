@@ -10,9 +10,10 @@ from typing import Any, TypeVar, cast
 from drillwise.errors import InputError
 from drillwise.records import units
 from drillwise.records.vocabulary import label_key, words
-from drillwise.standards import notation
-from drillwise.standards.blocks import Cell, Faults, Row, Sheet, meaning, rows_of
-from drillwise.standards.lines import evident_kind, lines_of, marks_of, texts_of
+from drillwise.standards.parsing import notation
+from drillwise.standards.parsing.blocks import Cell, Faults, Row, Sheet, meaning, rows_of
+from drillwise.standards.parsing.lines import evident_kind, lines_of, marks_of, texts_of
+from drillwise.standards.parsing.validation import validate
 from drillwise.standards.standard import (
     GROUP,
     Condition,
@@ -25,7 +26,6 @@ from drillwise.standards.standard import (
     Standard,
     first_day,
 )
-from drillwise.standards.validation import validate
 
 Value = TypeVar("Value")
 

@@ -5,8 +5,8 @@ from math import inf
 from drillwise.errors import InputError
 from drillwise.records import units
 from drillwise.records.vocabulary import key
-from drillwise.standards import notation
-from drillwise.standards.blocks import Cell, Faults, Row
+from drillwise.standards.parsing import notation
+from drillwise.standards.parsing.blocks import Cell, Faults, Row
 from drillwise.standards.standard import Event, Kind, Threshold
 
 
@@ -55,9 +55,9 @@ class _Scale:
         self.timed, self.seconds = in_seconds is not None, float(in_seconds or 1)
         self.only_clocks = units.canonical(unit) == "s" and (":" in unit or "分" in unit)
         # A spreadsheet takes a typed 12:30 for twelve and a half hours, and saves 12:30:00.
-        long = [time for text in texts if (time := notation.clock(text)) and time[0] is not None]
-        self.shifted = key(unit) != "hmmss" and bool(long) and not any(time[2] for time in long)
-        if self.shifted and not any(time[0] for time in long):
+        long = [t for text in texts if (t := notation.clock(text)) and "h:mm:ss" in t.readings]
+        self.shifted = key(unit) != "hmmss" and bool(long) and all(t.ends_in_zeros for t in long)
+        if self.shifted and all(time.readings["h:mm:ss"] < 3600 for time in long):
             raise InputError(
                 "These times could be minutes or seconds. Type them as plain seconds under the "
                 "unit s, or set the unit to h:mm:ss."
@@ -77,10 +77,11 @@ class _Scale:
 
     def _value(self, text: str) -> float:
         if self.timed and (time := notation.clock(text)):
-            hours, minutes, seconds = time
-            if self.shifted and hours is not None:
-                return hours * 60 + minutes
-            return (hours or 0) * 3600 + minutes * 60 + seconds
+            return (
+                time.readings["m:ss"]
+                if self.shifted and time.ends_in_zeros
+                else next(iter(time.readings.values()))
+            )
         if self.only_clocks:
             raise InputError("“{text}” should be a time such as 12:30.", text=text)
         if (value := notation.number(text)) is None:

@@ -10,9 +10,9 @@ from drillwise.records.roster import ON_THE_DAY
 from drillwise.records.vocabulary import folded, key, label_key, meaning
 from drillwise.standards.standard import Condition
 from drillwise.values.numbers import plain_number
+from drillwise.values.times import Clock, parse_clock
 from drillwise.values.typed import typed_date
 
-_CLOCK = r"(?:(\d+):)?(\d+)(?::|'|′|分)([0-5]\d(?:[.,]\d+)?)(?:\"|''|′′|秒)?"
 _RANGES = (
     "(?P<low>.+?)(?:~|-|–|—|to|至|到)(?P<high>.+)",
     "(?:≥|>=)(?P<low>.+)",
@@ -50,12 +50,10 @@ def yes(text: str) -> bool:
 
 
 @_remembered
-def clock(text: str) -> tuple[int | None, int, float] | None:
-    """The hours, if written, minutes and seconds of 12:30, 12'30" or 1:02:30."""
-    if not (match := re.fullmatch(_CLOCK, _tight(text))):
-        return None
-    hours, minutes, seconds = match.groups()
-    return int(hours) if hours else None, int(minutes), float(seconds.replace(",", "."))
+def clock(text: str) -> Clock | None:
+    """12:30, 12'30" or 1:02:30. A standard is exact, so 85分 and 3:75 are not times."""
+    time = parse_clock(text) if re.search("[:'′分][0-5][0-9]", _tight(text)) else None
+    return time if time and next(iter(time.readings)) in ("m:ss", "h:mm:ss", "spelled") else None
 
 
 def is_value(text: str) -> bool:

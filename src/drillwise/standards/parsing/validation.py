@@ -10,8 +10,8 @@ from typing import TypeVar
 from drillwise.errors import InputError
 from drillwise.records.roster import ON_THE_DAY
 from drillwise.records.vocabulary import word_key
-from drillwise.standards.blocks import Faults
-from drillwise.standards.sharing import sharing
+from drillwise.standards.parsing.blocks import Faults
+from drillwise.standards.parsing.sharing import sharing
 from drillwise.standards.standard import (
     Condition,
     GradeLine,

@@ -8,7 +8,7 @@ from functools import cache
 
 from drillwise.errors import InputError
 from drillwise.records.vocabulary import key
-from drillwise.standards.notation import number
+from drillwise.standards.parsing.notation import number
 
 Sheet = tuple[str | None, Iterable[Sequence[tuple[str, str]]]]
 """A sheet's name, and its rows as pairs of a cell's address and its text."""
