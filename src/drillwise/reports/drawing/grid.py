@@ -6,6 +6,7 @@ from typing import NamedTuple
 import polars as pl
 from scipy.special import bdtr, ndtr
 
+from drillwise.records.directions import SIGN
 from drillwise.reports.briefing import Briefing, Row
 
 MOST_COLUMNS = 15
@@ -44,11 +45,10 @@ def grid_of(briefing: Briefing, units: list[str | None]) -> UnitGrid:
 
 def _judged(briefing: Briefing, cells: pl.DataFrame) -> pl.DataFrame:
     cells = cells.join(briefing.subjects.select("subject", "better", "sd"), on="subject")
-    sign = pl.col("better").replace_strict({"higher": 1, "lower": -1}, default=None)
     n_tested = pl.col("n_tested")
     usual_mean = ((pl.col("mean") * n_tested).sum() / n_tested.sum()).over("subject")
     usual_rate = (pl.col("n_passed").sum() / pl.col("n_judged").sum()).over("subject")
-    in_sds = sign * (pl.col("mean") - usual_mean) / pl.col("sd")
+    in_sds = SIGN * (pl.col("mean") - usual_mean) / pl.col("sd")
     z = in_sds * n_tested.sqrt()
     tests = cells.select("n_passed", "n_judged", rate=usual_rate, z=z).cast(pl.Float64)
     passed, judged, rate, lead = tests.to_numpy().T
@@ -60,5 +60,5 @@ def _judged(briefing: Briefing, cells: pl.DataFrame) -> pl.DataFrame:
     return cells.with_columns(
         shade=(3 * darkness).fill_nan(0).fill_null(0).round().clip(0, 3).cast(pl.Int8),
         behind=pl.when(is_judged).then(by_rate).otherwise(ndtr(lead) < BY_CHANCE),
-        better=pl.when(is_judged).then("pass_rate_change").otherwise(sign * pl.col("change")),
+        better=pl.when(is_judged).then("pass_rate_change").otherwise(SIGN * pl.col("change")),
     )
