@@ -1,6 +1,6 @@
 """Every feature through each interface, on simulated academies of several sizes.
 
-python benchmarks/features.py [--sizes 300x5 3600x5 ...]
+python benchmarks/features.py [--sizes 300x5 3600x5 ...] [--week]
 
 Each trainee has about 20 results over four rounds. The command line is timed as a whole process,
 Python as a call with the libraries loaded, and the web app from request to answer.
@@ -17,6 +17,7 @@ from pathlib import Path
 import numpy as np
 from processes import measure
 from web import requests_for, serving, state_of_run, timed
+from whole_job import WEEK
 
 import drillwise
 from drillwise.simulation import simulate
@@ -35,16 +36,20 @@ def features(folder):
         "predict": model | answers,
         "plan": model | out,
         "run": out,
+        "fill": {"template": str(folder / "template.csv"), "out": str(folder / "filled.csv")},
         "evaluate": {},
     }
 
 
-def write_academy(size, folder):
+def write_academy(size, folder, settings):
     tables = simulate(*map(int, size.split("x")), results_each=20).tables
     (folder / "academy").mkdir()
     for name, table in tables.items():
         table.write_csv(folder / "academy" / f"{name}.csv")
     tables["results"].select("trainee", "subject").unique().write_csv(folder / "queries.csv")
+    headers = ["ID", "Name", *tables["subjects"]["subject"].head(5)]
+    (folder / "template.csv").write_text(",".join(headers) + "\n", encoding="utf-8")
+    (folder / "academy" / "drillwise.toml").write_text(settings, encoding="utf-8")
 
 
 def by_command(job, folder):
@@ -81,6 +86,7 @@ def by_web(folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--sizes", nargs="+", default=SIZES, metavar="TRAINEESxSUBJECTS")
+    parser.add_argument("--week", action="store_true", help="Plan a timetable too.")
     parser.add_argument("--python", type=Path, help=argparse.SUPPRESS)
     args = parser.parse_args()
     jobs = list(features(Path()))
@@ -90,7 +96,7 @@ def main():
     columns = []
     for size in args.sizes:
         with tempfile.TemporaryDirectory() as scratch:
-            write_academy(size, Path(scratch))
+            write_academy(size, Path(scratch), WEEK * args.week)
             commands = [by_command(job, Path(scratch)) for job in jobs]
             calls = json.loads(
                 subprocess.check_output([sys.executable, __file__, "--python", scratch])
