@@ -201,7 +201,8 @@ def risk(args):
     )
     roster = pl.read_csv(folder / "trainees.csv")
     records = load({"results": known, "trainees": roster, "subjects": marks}).records
-    test = coming_test(records, pass_mark_standard(records.subjects), Settings())
+    everyone = Settings(roster={"keep": records.trainees["trainee"].to_list()})
+    test = coming_test(records, pass_mark_standard(records.subjects), everyone)
     # Each athlete's next test has its own day.
     days = held.group_by("trainee").agg(pl.col("date").max().str.to_datetime())
     rows = test.rows.update(days, on="trainee")

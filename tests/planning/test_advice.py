@@ -28,9 +28,15 @@ def failures(plan):
 def test_nobody_is_shown_as_worse_off_and_few_would_be(logged):
     people = logged.plan.trainees
     assert (people["p_pass_after"] >= people["p_pass"]).all()
-    assert people["held_back"].mean() < 0.05
-    usual = logged.plan.rows.group_by("trainee").agg(pl.sum("usual_hours"))["usual_hours"]
-    assert usual.max() <= 6 + 1e-9 and usual.mean() > 5.5
+    assert people["held_back"].mean() < 0.01
+
+
+def test_the_usual_hours_of_someone_weak_in_everything_are_a_possible_week():
+    records = simulate(400, results_each=20, training="weakest", declines=0.1, fall=3).records
+    plan = planned(records)[1]
+    usual = plan.rows.group_by("trainee").agg(pl.sum("usual_hours"))["usual_hours"]
+    assert usual.to_list() == pytest.approx([6] * 400)
+    assert plan.trainees["held_back"].mean() < 0.03
 
 
 def test_usual_training_keeps_to_a_tight_capacity_too(logged):

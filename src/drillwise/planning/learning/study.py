@@ -101,27 +101,32 @@ def study_log(records: Records, rows: pl.DataFrame, settings: PlanningSettings) 
     fits = {subject: fit for subject, fit in fits.items() if fit.error[best] < WIDEST_ERROR}
 
     dose = doses[:, best]
-    usual, expected = np.full(coming.height, dose.mean()), np.full(coming.height, np.nan)
-    logged = past["hours_0"].to_numpy()
-    hours, varies = np.full(coming.height, logged.mean()), np.zeros(coming.height)
-    as_usual, held_out = np.full((2, past.height), np.nan)
-    for subject, new in training_log.places_of(coming).items():
-        if subject not in places:
-            continue
-        own = places[subject]
+    logged, new_places = past["hours_0"].to_numpy(), training_log.places_of(coming)
+    usual, hours = np.full(coming.height, dose.mean()), np.full(coming.height, logged.mean())
+    used_to = np.zeros(past.height)
+    for subject in new_places.keys() & places.keys():
+        own, new = places[subject], new_places[subject]
         records_of = background.own[own], background.own[past.height + new]
-        used_to, usual[new] = _usual(dose[own], *records_of)
+        used_to[own], usual[new] = _usual(dose[own], *records_of)
         hours[new] = _usual(logged[own], *records_of)[1]
-        if fit := fits.get(subject):
-            varies[new] = np.std(dose[own] - used_to)
-            known = background.features(past.height + new, *sizes[subject])
-            expected[new] = known @ fit.weights[:, best] + fit.slope[best] * usual[new]
-            as_usual[own] = level[own] + fit.slope[best] * (used_to - dose[own])
-            held_out[own] = as_usual[own] - fit.surprise[:, best]
-    # Each subject's hours were foretold alone, and must not add up to more than anyone has had.
-    most = past.group_by("trainee", "order").agg(pl.sum("hours_0"))["hours_0"].max()
-    share = (most / pl.col("hours").sum().over("trainee")).fill_nan(1).clip(0, 1)
-    coming = coming.with_columns(hours=hours).with_columns(pl.col("hours") * share, cut=0.0)
+    # Each subject was foretold alone, but their sum must be one that some week has had.
+    weeks = training_log.weekly_totals(records, halvings[best])
+    owner = coming.select(pl.col("trainee").rle_id()).to_series().to_numpy()
+    for foretold, had in ((hours, weeks["hours"].to_numpy()), (usual, weeks["worth"].to_numpy())):
+        total = np.bincount(owner, foretold) + 1e-9
+        least = 0 if settings.remedial_only else had.min()
+        foretold *= (total.clip(least, had.max()) / total)[owner]
+
+    expected, varies = np.full(coming.height, np.nan), np.zeros(coming.height)
+    as_usual, held_out = np.full((2, past.height), np.nan)
+    for subject in new_places.keys() & fits.keys():
+        own, new, fit = places[subject], new_places[subject], fits[subject]
+        varies[new] = np.std(dose[own] - used_to[own])
+        known = background.features(past.height + new, *sizes[subject])
+        expected[new] = known @ fit.weights[:, best] + fit.slope[best] * usual[new]
+        as_usual[own] = level[own] + fit.slope[best] * (used_to[own] - dose[own])
+        held_out[own] = as_usual[own] - fit.surprise[:, best]
+    coming = coming.with_columns(hours=hours, cut=0.0)
     found = [(s, fit.slope[best], fit.error[best], len(places[s])) for s, fit in fits.items()]
     return Study(
         pl.DataFrame(found, FOUND, orient="row")

@@ -73,6 +73,13 @@ def with_earlier_hours(records: Records, coming: pl.DataFrame) -> pl.DataFrame:
     return _by_period(rows, entries.with_columns(pl.col("period") + 1))
 
 
+def weekly_totals(records: Records, halving: float) -> pl.DataFrame:
+    """The `hours` of each trainee's logged week over all subjects, and their `worth`."""
+    log = _log(records)
+    log = log.with_columns(worth=worth(log["hours"].to_numpy(), halving))
+    return log.group_by("trainee", "logged").agg(pl.sum("hours", "worth"))
+
+
 def _log(records: Records, column: str = "hours") -> pl.DataFrame:
     log = records.training.drop_nulls("date").filter(pl.col(column) >= 0)
     log = log.group_by(*PAIR, logged="date").agg(hours=pl.col(column).sum())
