@@ -13,7 +13,7 @@ import drillwise
 STORED = Path(__file__).with_name("stored")
 
 
-@pytest.mark.parametrize("name", ["format-1-default", "format-1-cross-deepfm"])
+@pytest.mark.parametrize("name", ["format-1-default", "format-1-cross-deepfm", "format-2-default"])
 def test_a_stored_model_keeps_its_answers(name):
     expected = pl.read_csv(STORED / f"{name}.csv")
     queries = expected.select("trainee", "subject", "date")
