@@ -51,7 +51,9 @@ def figures(task):
     def n_failing(column):
         return rows.select((SIGN * (pl.col(column) - pl.col("pass_mark")) < 0).sum()).item()
 
-    guesses = (rows[name].fill_null(rows["predicted"]) for name in ("predicted", "last", "shrunk"))
+    # In a subject that the trainee has not taken, a rule gives the mean of its other guesses.
+    named = pl.col("predicted", "last", "shrunk")
+    guesses = rows.select(named.fill_null(named.mean().over("subject")))
     covered = rows["score"].is_between(rows["low"], rows["high"]).mean()
     foretold = (1 - rows["p_pass"]).sum()
     return *map(task.rmse, guesses), covered, n_failing("last"), foretold, n_failing("score")

@@ -5,6 +5,7 @@ import polars as pl
 from scipy.special import ndtri
 
 from drillwise.records import Records
+from drillwise.records.directions import SIGN
 from drillwise.records.tables import SUBJECTS
 
 _MANY_ALIKE = 8
@@ -40,13 +41,14 @@ def subject_scales(records: Records, sample: Records) -> pl.DataFrame:
     table = _with_bounds(_with_centre_and_scale(table))
     signs = _directions(table, sample.usable["trainee", "subject", "score"])
     table = table.with_columns(scale=pl.col("scale") * signs)
-    better = pl.col("better").replace_strict({"higher": 1.0, "lower": -1.0}, default=0.0)
     stated = table.select("subject").join(records.subjects, on="subject", maintain_order="left")
     return table.select(
         *("subject", "n", "centre", "scale", "shared", "floor", "ceiling", "step"),
         bottom=_beyond(-1, "floor", "least"),
         top=_beyond(1, "ceiling", "most"),
-        upwards=pl.col("scale").sign() * stated.select(better).to_series() * ~_is_go_or_no_go,
+        upwards=pl.col("scale").sign()
+        * stated.select(SIGN.fill_null(0)).to_series()
+        * ~_is_go_or_no_go,
     )
 
 
@@ -124,7 +126,7 @@ def _with_bounds(table: pl.DataFrame) -> pl.DataFrame:
 
 def _directions(table: pl.DataFrame, results: pl.DataFrame) -> pl.Series:
     """+1 or -1 per subject: whichever agrees with the same trainees' other results."""
-    table = table.with_columns(sign=pl.when(better="lower").then(-1.0).otherwise(1.0))
+    table = table.with_columns(sign=SIGN.fill_null(1))
     standard = (_score - pl.col("centre")) / pl.col("scale")
     levels = results.join(table, on="subject").group_by("trainee", "subject").agg(z=standard.mean())
     signed = pl.col("z") * pl.col("sign")

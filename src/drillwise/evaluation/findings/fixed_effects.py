@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import sparse
 
+from drillwise.forecasting.conjugate_gradients import conjugate_gradients
 from drillwise.forecasting.distribution import Floats, Indices
 
 _MOST_STEPS = 200
@@ -34,25 +35,18 @@ class FixedEffects:
     def fit(self, outcomes: Floats) -> tuple[Floats, Floats]:
         """(n_rows, n) outcomes to (n_wanted, n) effects and (n_rows, n) residuals."""
         totals = self._design.T @ self._within(outcomes)
-        effects = self._conjugate_gradients(totals.astype(float), len(outcomes))
+        effects = conjugate_gradients(
+            self._curvature,
+            lambda residual: residual / self._sizes,
+            totals.astype(float),
+            _MOST_STEPS,
+            _TOLERANCE**2 * len(outcomes),
+        )
         residuals = self._within(outcomes - self._design @ effects.astype(np.float32))
         return effects[: self._n_wanted], residuals
 
     def _within(self, values: Floats) -> Floats:
         return values - self._absorbed @ (self._absorbed.T @ values * self._shares)
 
-    def _conjugate_gradients(self, slope: Floats, n_rows: int) -> Floats:
-        effects, direction, last = np.zeros_like(slope), np.zeros_like(slope), 1.0
-        for _ in range(_MOST_STEPS):
-            eased = slope / self._sizes
-            size = (slope * eased).sum(axis=0)
-            moving = size > _TOLERANCE**2 * n_rows
-            if not moving.any():
-                break
-            direction, last = eased + size / last * direction, size + 1e-30
-            bent = self._gram @ direction
-            bent -= self._overlap.T @ (self._overlap @ direction * self._shares)
-            step = moving * size / ((direction * bent).sum(axis=0) + 1e-30)
-            effects += step * direction
-            slope = slope - step * bent
-        return effects
+    def _curvature(self, effects: Floats) -> Floats:
+        return self._gram @ effects - self._overlap.T @ (self._overlap @ effects * self._shares)

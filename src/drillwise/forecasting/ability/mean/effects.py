@@ -11,6 +11,7 @@ import numpy as np
 
 from drillwise.forecasting.ability.mean.terms import Term
 from drillwise.forecasting.ability.precision import Precision
+from drillwise.forecasting.conjugate_gradients import conjugate_gradients
 from drillwise.forecasting.distribution import Floats, Indices
 from drillwise.workers import on_threads
 
@@ -75,22 +76,17 @@ class Effects:
                 [t.pulled_back(weighted).reshape(-1, rows.shape[1]) for t in self.terms]
             )
 
+        def curvature(direction: Floats) -> Floats:
+            return pulled_back(self._by_row(direction)) + penalty * direction
+
+        def preconditioned(gradient: Floats) -> Floats:
+            return np.concatenate(list(map(_times, posteriors, self._blocks(gradient))))
+
         misfit = targets[:, None].astype(np.float32) - self._by_row(self._solution)
         gradient = pulled_back(misfit) - penalty * self._solution
-        direction, last = np.zeros_like(gradient), np.float32(1)
-        for _ in range(_STEPS_A_ROUND):
-            blocks = zip(posteriors, self._blocks(gradient), strict=True)
-            preconditioned = np.concatenate(
-                [_times(posterior, block) for posterior, block in blocks]
-            )
-            size = np.einsum("ij,ij->j", gradient, preconditioned) + 1e-12
-            if size.max() < _CONVERGED:
-                break
-            direction, last = preconditioned + size / last * direction, size
-            curvature = pulled_back(self._by_row(direction)) + penalty * direction
-            step = size / (np.einsum("ij,ij->j", direction, curvature) + 1e-9)
-            self._solution += step * direction
-            gradient -= step * curvature
+        self._solution += conjugate_gradients(
+            curvature, preconditioned, gradient, _STEPS_A_ROUND, _CONVERGED
+        )
 
     def _by_row(self, stacked: Floats) -> Floats:
         return reduce(operator.iadd, map(Term.times, self.terms, self._blocks(stacked)))
