@@ -89,7 +89,7 @@ def test_where_the_data_cannot_tell_it_says_so():
     few = RECORDS.results.filter(
         pl.col("trainee").is_in(RECORDS.training["trainee"].unique().sort()[:4].implode())
     )
-    for doubt, changes in [
+    for caveat, changes in [
         (review.NO_LOG, {"training": RECORDS.training.clear()}),
         (
             review.NO_LOG,
@@ -100,10 +100,10 @@ def test_where_the_data_cannot_tell_it_says_so():
         (review.NO_COMPARISON, {"results": few}),
     ]:
         found = reviewed(replace(RECORDS, **changes))
-        assert (found.doubt, found.programme["extra"][0]) == (doubt, None)
+        assert (found.caveat, found.programme["extra"][0]) == (caveat, None)
 
 
 def test_without_a_standard_only_gains_are_told():
     found = review_training(RECORDS, None)
-    assert found.doubt == review.NO_STANDARD and found.programme["passed"].count() == 0
+    assert found.caveat == review.NO_STANDARD and found.programme["passed"].count() == 0
     assert found.programme["gain"].count() == 6

@@ -87,16 +87,16 @@ def _roster_traits(
     roster: pl.DataFrame, takes: sparse.csr_array
 ) -> list[tuple[sparse.csr_array, NDArray[np.float32]]]:
     traits = []
-    for name, doubt in TRAITS.items():
+    for name, significance in TRAITS.items():
         known = roster.select(code=pl.col(name).rank("dense") - 1).with_row_index().drop_nulls()
         if (n_values := known["code"].n_unique()) > 1:
             has = _marks(known["index"], known["code"], (roster.height, n_values))
-            traits.append((has, _seldom_together(has, takes, doubt)))
+            traits.append((has, _seldom_together(has, takes, significance)))
     return traits
 
 
 def _seldom_together(
-    has: sparse.csr_array, takes: sparse.csr_array, doubt: float
+    has: sparse.csr_array, takes: sparse.csr_array, significance: float
 ) -> NDArray[np.float32]:
     """(n_traits, n_subjects) 1 where those with a trait take a subject far less than others."""
     tested = takes.sum(axis=1) > 0
@@ -105,7 +105,7 @@ def _seldom_together(
     others_rate = (takes.sum(axis=0) - together) / (tested.sum() - n_with + 1)
     seldom = together < SELDOM * others_rate * n_with
     chance = bdtr(together[seldom], n_with[seldom].astype(int), others_rate[seldom])
-    seldom[seldom] = chance < doubt
+    seldom[seldom] = chance < significance
     return seldom.astype(np.float32)
 
 

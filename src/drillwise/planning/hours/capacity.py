@@ -16,7 +16,7 @@ from drillwise.forecasting.distribution import Floats, Indices, Mask
 from drillwise.planning.hours.limits import Limits
 
 SAMPLE = 300
-DOUBT = 2
+MARGIN = 2
 """How many of a trainee's steps are doubtful on each side of their last."""
 _SCALE = 1e5
 """Brings the values of steps, down to a millionth, well above the solver's tolerance."""
@@ -109,8 +109,8 @@ def _first_guess(programme: _Programme) -> tuple[Mask, Mask]:
     profit = programme.value - prices[n_trainees:] @ shared
     place = np.lexsort((-profit, owner)).argsort() - np.searchsorted(owner, owner)
     n_wanted = np.minimum(np.bincount(owner, profit > 0, n_trainees), programme.room[:n_trainees])
-    taken = place < n_wanted[owner] - DOUBT
+    taken = place < n_wanted[owner] - MARGIN
     for index, room in enumerate(programme.room[n_trainees:]):
         using = np.flatnonzero(taken & (shared[index].toarray() > 0))
         taken[using[np.argsort(-profit[using])[int(0.9 * room) :]]] = False
-    return taken, ~taken & (place < n_wanted[owner] + DOUBT)
+    return taken, ~taken & (place < n_wanted[owner] + MARGIN)

@@ -52,8 +52,10 @@ class Objective:
         terms = np.zeros((len(now.sign), n_levels, N_TERMS))
         shaped = terms.reshape(now.n_trainees, -1, n_levels, N_TERMS)
         # The mean of exp(-standing): the weaker and the less sure, the more there is to lift.
-        doubt = np.minimum(now.distribution.spread / now.sd, 1.5)
-        weakness = np.stack([np.exp(doubt**2 / 2 - it.standing.clip(-30)) for it in levels], axis=1)
+        relative_spread = np.minimum(now.distribution.spread / now.sd, 1.5)
+        weakness = np.stack(
+            [np.exp(relative_spread**2 / 2 - it.standing.clip(-30)) for it in levels], axis=1
+        )
         weakness = weakness.reshape(shaped.shape[:3])
         shaped[..., BONUS] = -LIFT * weakness
         needed = np.full(now.n_trainees, -np.inf)

@@ -19,6 +19,7 @@ from drillwise.planning.learning.extra_hours import N_DRAWS, Multipliers, slope_
 from drillwise.planning.learning.study import HALVINGS
 from drillwise.planning.learning.training_log import PAIR
 from drillwise.records import Records, roster
+from drillwise.records.directions import SIGN
 from drillwise.standards import Scorer, Standard, scorer
 
 NO_LOG = later(
@@ -62,7 +63,7 @@ class Review:
     attended, planned  trainee-hours a week
     gain, gain_low, gain_high: for a subject, what the hours brought on average, in its unit
     """
-    doubt: str | None = None
+    caveat: str | None = None
     """In English: why the extra passes cannot be told, and what would tell them."""
     not_improved: pl.DataFrame = field(default_factory=pl.DataFrame)
     """trainee, subject, hours, before, after, failed: extra hours, and a result no better."""
@@ -80,7 +81,7 @@ def review_training(
     sittings = training_log.sittings_of(records, _scales(records))
     rows = _last_test(records, sittings, halving or HALVINGS[0])
     if not rows["dose"].sum():
-        return replace(unlogged, doubt=NO_COMPARISON) if rows["hours_0"].sum() else unlogged
+        return replace(unlogged, caveat=NO_COMPARISON) if rows["hours_0"].sum() else unlogged
 
     has_earlier = sittings["order"].n_unique() > 1
     luck = Multipliers.drawn(rows["owner"][-1] + 1, rows["unit_code"].n_unique())
@@ -89,22 +90,22 @@ def review_training(
     if has_earlier:
         _fill_gains(gains, records, sittings, rows, luck)
     is_told = ~np.isnan(gains[:, 0])
-    doubt = None
+    caveat = None
     if np.average(~is_told, weights=trained["dose"]) > MOST_UNTOLD:
-        doubt = NO_COMPARISON if has_earlier else NO_EARLIER_TEST
+        caveat = NO_COMPARISON if has_earlier else NO_EARLIER_TEST
     without = _taken_back(trained, np.nan_to_num(gains))
     marks = scorer(records, standard, rows) if standard else None
     tally = _Tally(rows, trained, luck, marks, without, _unfinished(records, rows))
-    found = [tally.of_trainees(None, is_told=not doubt)]
+    found = [tally.of_trainees(None, is_told=not caveat)]
     places = training_log.places_of(trained)
     subjects = [name for name in records.subjects["subject"] if name in places]
     found += [tally.of_subject(name, places[name], gains[places[name]]) for name in subjects]
     if (units := trained["unit"].drop_nulls().unique()).len() > 1:
         in_order = units.to_frame().sort(naturally(pl.col("unit")))["unit"]
-        found += [tally.of_trainees(unit, is_told=not doubt) for unit in in_order]
+        found += [tally.of_trainees(unit, is_told=not caveat) for unit in in_order]
     programme = _with_attendance(pl.DataFrame(found, PROGRAMME), rows)
-    doubt = doubt or (NO_STANDARD if programme["passed"][0] is None else None)
-    return Review(date, programme, doubt, _not_improved(sittings, trained, tally.failed))
+    caveat = caveat or (NO_STANDARD if programme["passed"][0] is None else None)
+    return Review(date, programme, caveat, _not_improved(sittings, trained, tally.failed))
 
 
 def _scales(records: Records) -> pl.DataFrame:
@@ -115,8 +116,7 @@ def _scales(records: Records) -> pl.DataFrame:
         step=score.round(6).unique().sort().diff().min().fill_null(1),
     )
     directed = records.subjects.drop_nulls("better")
-    sign = pl.when(better="lower").then(-1.0).otherwise(1.0)
-    return scales.join(directed.select("subject", sign=sign), on="subject")
+    return scales.join(directed.select("subject", sign=SIGN), on="subject")
 
 
 def _with_general_hours_shared(records: Records) -> Records:

@@ -47,7 +47,7 @@ class FieldBook:
     papers: pl.DataFrame
     """unit, page, workbook: each unit's files, by their paths in the output."""
     programme: pl.DataFrame
-    doubt: str | None
+    caveat: str | None
     not_improved: pl.DataFrame
     """These three are as in `Review`."""
 
@@ -68,7 +68,7 @@ class FieldBook:
     @property
     def answer(self) -> list[str]:
         """Whether it worked, as sentences in the current language."""
-        return verdict.answer(self.outcome, self.doubt)
+        return verdict.answer(self.outcome, self.caveat)
 
     def save(self, folder: Path) -> None:
         """Into the briefing's folder."""

@@ -82,7 +82,7 @@ def field_book(
         injuries=_injuries(records, test, plan),
         papers=_papers(timetabled, term),
         programme=review.programme,
-        doubt=review.doubt,
+        caveat=review.caveat,
         not_improved=review.not_improved,
     )
 

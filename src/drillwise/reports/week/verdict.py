@@ -7,14 +7,14 @@ from drillwise.language import _
 from drillwise.reports.wording import number
 
 
-def answer(found: Mapping[str, Any], doubt: str | None) -> list[str]:
+def answer(found: Mapping[str, Any], caveat: str | None) -> list[str]:
     """From the first row of a review's programme. The first sentence can stand alone."""
     counts = {name: number(found[name]) for name in ("trainees", "passed", "low", "high")}
     if found["extra"] is None:
         lines = [_("The data cannot tell whether the extra hours brought passes.")]
         if found["passed"] is not None:
             lines.append(_("Of {trainees} trainees with extra hours, {passed} passed.", **counts))
-        return [*lines, _(doubt)] if doubt else lines
+        return [*lines, _(caveat)] if caveat else lines
     extra = round(found["extra"])
     if found["low"] > 0:
         first = _("The extra hours brought about {n} more passes.", n=number(extra))
