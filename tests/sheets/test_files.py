@@ -309,3 +309,10 @@ def test_points_do_not_stand_in_for_results_that_are_left_out(tmp_path):
     path = save(tmp_path / "a.xlsx", "学号|跳绳|<|俯卧撑|<\n^|成绩|得分|成绩|得分\nA1|120|70|30|80")
     settings = Settings(columns={"跳绳 成绩": {"role": "ignore"}})
     assert results_of(load(path, settings).records) == ["A1 俯卧撑=30"]
+
+
+@pytest.mark.parametrize("header", ["Hours planned", "计划学时", "計畫時數"])
+def test_a_returned_plan_keeps_the_hours_that_were_planned(tmp_path, header):
+    save(tmp_path / "a.csv", SHEET)
+    save(tmp_path / "b.csv", f"ID|Subject|Date|Weekly hours|{header}\nK1|Dips|2026-06-01|1|2.5")
+    assert load(tmp_path).records.training["hours", "planned"].rows() == [(1, 2.5)]

@@ -11,7 +11,7 @@ from drillwise.errors import InputError
 from drillwise.language import later
 from drillwise.records.problems import Fault
 from drillwise.records.tables import DATE, RESULTS, STATUSES, TRAINEES
-from drillwise.records.vocabulary import folded, meaning, words
+from drillwise.records.vocabulary import folded, key, meaning, words
 from drillwise.sheets.extraction.fields import FieldReader, attribute_name, standing_of
 from drillwise.sheets.extraction.outcomes import Outcomes, read_outcomes
 from drillwise.sheets.extraction.statuses import apply_statuses, retests
@@ -37,6 +37,8 @@ BAD_HOURS = Fault(
     later("A row of training has no date or known subject, or more hours than a week has."),
     later("It was left out. Correct the row."),
 )
+PLANNED = ("planned", "hoursplanned", "计划学时", "计画时数")
+"""The headers of the hours that were planned, in a plan that comes back as a log."""
 TEXT_FIELDS = ("place", "examiner", "grade", "comment")
 SEX_CODE = "sex code"
 """An attribute that stands in for sex while it is not known what the codes mean."""
@@ -111,11 +113,11 @@ def training_of(fields: FieldReader, trainees: pl.Series, subjects: Subjects) ->
             "{file} needs the columns trainee, subject, date and hours.", file=table.name
         )
     names = subjects.names_in(table.naming.cells)
-    planned = {
-        c.label: fields.read(c, False) for c in table.having("attribute") if c.label == "planned"
-    }
+    planned = [fields.read(c, False) for c in table.columns if key(c.label) in PLANNED]
     given = {"trainee": trainees, "subject": names, "date": dates, "hours": fields.read(hours)}
-    training = pl.DataFrame(given | planned)
+    training = pl.DataFrame(
+        given | ({"planned": planned[0].cast(pl.Float64, strict=False)} if planned else {})
+    )
     kept = training["hours"].is_between(0, 168) & names.is_not_null() & dates.is_not_null()
     fields.note(BAD_HOURS, hours, (~kept & training["hours"].is_not_null()).arg_true().to_numpy())
     return training.filter(kept)
