@@ -4,6 +4,7 @@ import sys
 import zipfile
 from dataclasses import fields, is_dataclass
 
+import openpyxl
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
@@ -224,3 +225,18 @@ def test_limits_are_checked_against_the_hours_that_are_asked_for(done, folder):
     settings = drillwise.Settings(plan={"trainees": pinned})
     longer = drillwise.run(folder, hours=8, model=done.planned.model, settings=settings)
     assert longer.briefing.totals["hours"] == 48 * 8
+
+
+def test_score_sheets_of_many_electives_leave_open_only_what_each_takes(tmp_path):
+    done = drillwise.run(simulate(40, 60, 2, results_each=6).records, tmp_path)
+    opened = set()
+    for sheet in openpyxl.load_workbook(tmp_path / "score-sheets.xlsx"):
+        spans = [it for it in sheet.column_dimensions.values() if it.fill.fill_type]
+        shaded = {n for it in spans for n in range(it.min, it.max + 1)}
+        assert shaded
+        headers = [cell.value for cell in sheet[3]]
+        for row in sheet.iter_rows(min_row=4):
+            for header, cell in list(zip(headers, row, strict=True))[headers.index("Date") + 1 :]:
+                if not (cell.fill.fill_type if cell.has_style else cell.column in shaded):
+                    opened.add((row[0].value, header.split(" (")[0]))
+    assert opened == set(done.pack.entries.filter(is_retest=False)["trainee", "subject"].rows())

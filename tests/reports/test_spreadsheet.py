@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from python_calamine import CalamineWorkbook
 
 from drillwise.reports import spreadsheet as module
-from drillwise.reports.spreadsheet import SHARE, Column, score_column, spreadsheet
+from drillwise.reports.spreadsheet import SHARE, SheetColumn, score_column, spreadsheet
 
 
 @given(st.lists(st.text(min_size=1), min_size=1, max_size=8))
@@ -15,7 +15,7 @@ from drillwise.reports.spreadsheet import SHARE, Column, score_column, spreadshe
 def test_any_text_comes_back_as_it_was(tmp_path_factory, texts):
     path = tmp_path_factory.getbasetemp() / "texts.xlsx"
     with spreadsheet(path) as book:
-        book.table("Texts", [Column("=header", pl.Series(texts))])
+        book.table("Texts", [SheetColumn("=header", pl.Series(texts))])
     rows = (
         CalamineWorkbook.from_path(path).get_sheet_by_index(0, load_merged_cells=False).to_python()
     )
@@ -36,12 +36,12 @@ def test_cells_have_their_types_and_formats(tmp_path, monkeypatch):
     day = datetime.date(2026, 3, 1)
     scores, words = pl.Series([750.0, 7.5, 0.8, None]), pl.Series([None, None, None, "absent"])
     columns = [
-        Column("Day", pl.Series([day, None, None, None])),
-        Column("Share", pl.Series([0.5, float("nan"), None, 1e-9]), SHARE),
+        SheetColumn("Day", pl.Series([day, None, None, None])),
+        SheetColumn("Share", pl.Series([0.5, float("nan"), None, 1e-9]), SHARE),
         score_column("Result", scores, pl.Series([*subjects["subject"], "Run"]), subjects, words),
     ]
     with spreadsheet(tmp_path / "book.xlsx") as book:
-        book.table("Empty", [Column("Nothing", pl.Series([], dtype=pl.String))])
+        book.table("Empty", [SheetColumn("Nothing", pl.Series([], dtype=pl.String))])
         book.table("Results", columns, top=1).write_string(0, 0, "A caption")
     sheet = openpyxl.load_workbook(tmp_path / "book.xlsx")["Results"]
     assert list(sheet.values) == [

@@ -31,7 +31,7 @@ _ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"} | {
 }
 
 
-class Column(NamedTuple):
+class SheetColumn(NamedTuple):
     header: str
     values: pl.Series
     """Text, numbers or dates. A null is an empty cell."""
@@ -47,7 +47,7 @@ def score_column(
     subject: str | pl.Series,
     subjects: pl.DataFrame,
     words: pl.Series | None = None,
-) -> Column:
+) -> SheetColumn:
     """Results as people write them. `subjects` has subject, unit, decimals, clock and _scale."""
     cells = pl.DataFrame({"score": scores.cast(pl.Float64)}).with_columns(
         subject=pl.lit(subject), words=pl.lit(words, pl.String)
@@ -64,14 +64,14 @@ def score_column(
         code=pl.when(on_clock).then("[m]:ss" + decimals).otherwise("0" + decimals + seconds),
         words=pl.coalesce("words", scale.list.get(place, null_on_oob=True)),
     )
-    return Column(header, values, code, texts if texts.count() else None)
+    return SheetColumn(header, values, code, texts if texts.count() else None)
 
 
 class Spreadsheet:
     def __init__(self, book: xlsxwriter.Workbook) -> None:
         self.book = book
         """For whatever else XlsxWriter can add."""
-        self.bodies: dict[str, tuple[list[Column], int]] = {}
+        self.bodies: dict[str, tuple[list[SheetColumn], int]] = {}
         look = {"bold": True, "font_color": "white", "bg_color": "#1F5F78", "valign": "vcenter"}
         self._header = book.add_format({**look, "text_wrap": True, "align": "center"})
         self._style = cache(self._new_style)
@@ -88,7 +88,7 @@ class Spreadsheet:
             sheet.set_row(row, 1.5 * size * (1 + _width(line) * size // 800))
             sheet.write_string(row, 0, line, self.book.add_format(look))
 
-    def table(self, title: str, columns: Sequence[Column], top: int = 0) -> Any:
+    def table(self, title: str, columns: Sequence[SheetColumn], top: int = 0) -> Any:
         """Returns the XlsxWriter sheet, whose first `top` rows are left free for captions."""
         most = MOST_ROWS - top
         sheets = []
@@ -97,7 +97,7 @@ class Spreadsheet:
             sheets.append(self._sheet(title + f" {n}" * (n > 1), part, top))
         return sheets[0]
 
-    def _sheet(self, title: str, columns: list[Column], top: int) -> Any:
+    def _sheet(self, title: str, columns: list[SheetColumn], top: int) -> Any:
         sheet = self.book.add_worksheet(title)
         sheet.set_row(top, 32)
         for place, (header, values, *_rest) in enumerate(columns):
@@ -114,7 +114,7 @@ class Spreadsheet:
         self.bodies[f"xl/worksheets/sheet{sheet.index + 1}.xml"] = styled, top + 2
         return sheet
 
-    def _styles_of(self, column: Column) -> pl.Series:
+    def _styles_of(self, column: SheetColumn) -> pl.Series:
         """The number of each cell's style, as text."""
         values, code = column.values, column.code
         if values.dtype == pl.String:
@@ -151,7 +151,7 @@ def spreadsheet(path: Path) -> Iterator[Spreadsheet]:
                 part.writelines(_filled(parts.read(name), columns, first_row))
 
 
-def _filled(sheet: bytes, columns: list[Column], first_row: int) -> Iterator[bytes]:
+def _filled(sheet: bytes, columns: list[SheetColumn], first_row: int) -> Iterator[bytes]:
     n_rows = len(columns[0].values)
     corner = f"{xl_col_to_name(len(columns) - 1)}{first_row + n_rows - 1}"
     sheet = re.sub(b'<dimension ref="[^"]*"', f'<dimension ref="A1:{corner}"'.encode(), sheet)
@@ -168,7 +168,7 @@ def _filled(sheet: bytes, columns: list[Column], first_row: int) -> Iterator[byt
     yield end + tail
 
 
-def _cell(column: Column, letters: str) -> pl.Expr:
+def _cell(column: SheetColumn, letters: str) -> pl.Expr:
     values, style = column.values, pl.lit(column.code)
 
     def text(texts: pl.Series) -> pl.Expr:
@@ -189,9 +189,9 @@ def _cell(column: Column, letters: str) -> pl.Expr:
     return cell if column.words is None else pl.coalesce(text(column.words), cell)
 
 
-def _sliced(column: Column, start: int, length: int) -> Column:
+def _sliced(column: SheetColumn, start: int, length: int) -> SheetColumn:
     header, values, code, words = column
-    return Column(
+    return SheetColumn(
         header,
         values.slice(start, length),
         code if isinstance(code, str) else code.slice(start, length),

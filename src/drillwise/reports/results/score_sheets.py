@@ -17,6 +17,7 @@ NEXT_TEST, RETESTS = "score-sheets.xlsx", "retest-sheets.xlsx"
 RETEST_AFTER = datetime.timedelta(days=14)
 """The date that a retest's sheet starts with."""
 _HEADER_ROW = 2
+_MANY_SUBJECTS = 30
 
 
 def write_score_sheets(pack: Pack, path: Path, *, retests: bool = False) -> bool:
@@ -76,6 +77,7 @@ class _SheetWriter:
         self.date = book.add_format(
             {"num_format": "yyyy-mm-dd", "align": "center", "valign": "vcenter"}
         )
+        self.open = book.add_format({"valign": "vcenter"})
         self.shaded = book.add_format({"num_format": "@", "bg_color": "#D5D9DD"})
 
     def write(self, heading: str, people: pl.DataFrame) -> None:
@@ -94,10 +96,10 @@ class _SheetWriter:
         first = len(self.fixed) + len(self.body)
         if self.body:
             sheet.set_column(len(self.fixed), first - 1, 9)
+        takers = people["events"].to_frame().with_row_index().explode("events")
+        rows_of = dict(takers.group_by("events").agg("index").iter_rows())
         for place, about in enumerate(subjects, first):
-            sheet.set_column(place, place, 11, self.text if about["clock"] else None)
-            for row in (~people["events"].list.contains(about["subject"])).arg_true():
-                sheet.write_blank(_HEADER_ROW + 1 + row, place, None, self.shaded)
+            self._event(sheet, place, about["clock"], {*rows_of[about["subject"]]}, people.height)
         sheet.freeze_panes(_HEADER_ROW + 1, 2)
         sheet.repeat_rows(_HEADER_ROW)
         sheet.print_area(0, 0, _HEADER_ROW + people.height, len(headers) - 1)
@@ -106,6 +108,20 @@ class _SheetWriter:
         sheet.set_margins(0.4, 0.4, 0.5, 0.7)
         sheet.fit_to_pages(1 + len(headers) // 30, 0)
         sheet.set_footer("&L" + _("Grader's signature:") + "&R&P / &N")
+
+    def _event(self, sheet: Any, place: int, is_time: bool, takers: set[int], n_rows: int) -> None:
+        """Cells are shaded but for its `takers`. Of hundreds of electives, writing every shaded
+        cell would take seconds, so one that few take is shaded as a column."""
+        is_rare = self.subjects.height > _MANY_SUBJECTS and len(takers) < n_rows / 4
+        plain = self.text if is_time else self.open
+        sheet.set_column(place, place, 11, self.shaded if is_rare else plain)
+        below = _HEADER_ROW + 1
+        if is_rare:
+            for row in (*range(_HEADER_ROW), *(below + n for n in takers)):
+                sheet.write_blank(row, place, None, plain)
+        else:
+            for n in set(range(n_rows)) - takers:
+                sheet.write_blank(below + n, place, None, self.shaded)
 
     def _column(self, sheet: Any, place: int, values: pl.Series) -> None:
         if values.dtype == pl.Date:

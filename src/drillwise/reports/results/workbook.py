@@ -7,7 +7,7 @@ import polars as pl
 from drillwise.language import _
 from drillwise.reports.results import rates, words
 from drillwise.reports.results.pack import Pack
-from drillwise.reports.spreadsheet import Column, score_column, spreadsheet
+from drillwise.reports.spreadsheet import SheetColumn, score_column, spreadsheet
 
 MOST_EVENTS = 100
 """With more, results get a sheet of their own with a row for each."""
@@ -40,29 +40,29 @@ def write_results_workbook(pack: Pack, path: Path) -> None:
                 book.table(title, filled)
 
 
-def _who(people: pl.DataFrame) -> list[Column]:
+def _who(people: pl.DataFrame) -> list[SheetColumn]:
     headers = {"trainee": _("ID"), "name": _("Name"), "unit": _("Unit")}
-    return [Column(header, people[name]) for name, header in headers.items()]
+    return [SheetColumn(header, people[name]) for name, header in headers.items()]
 
 
-def _total(pack: Pack, header: str, values: pl.Series) -> Column:
-    return Column(header, values, f"{0:.{pack.decimals}f}")
+def _total(pack: Pack, header: str, values: pl.Series) -> SheetColumn:
+    return SheetColumn(header, values, f"{0:.{pack.decimals}f}")
 
 
-def _verdicts(pack: Pack, people: pl.DataFrame) -> list[Column]:
+def _verdicts(pack: Pack, people: pl.DataFrame) -> list[SheetColumn]:
     totals = [_total(pack, _("Total"), people["total"])] if pack.has_points else []
-    return [*totals, Column(_("Grade"), people.select(words.verdict()).to_series())]
+    return [*totals, SheetColumn(_("Grade"), people.select(words.verdict()).to_series())]
 
 
-def _people(pack: Pack, is_wide: bool) -> list[Column]:
+def _people(pack: Pack, is_wide: bool) -> list[SheetColumn]:
     people = pack.people
     columns = [
         *_who(people),
-        Column(_("Sex"), people["sex"].replace(words.sexes())),
-        Column(_("Year of study"), people["study_year"]),
-        Column(_("Age"), people["age"]),
-        Column("MOS", people["mos"]),
-        Column(_("Date"), people["date"]),
+        SheetColumn(_("Sex"), people["sex"].replace(words.sexes())),
+        SheetColumn(_("Year of study"), people["study_year"]),
+        SheetColumn(_("Age"), people["age"]),
+        SheetColumn("MOS", people["mos"]),
+        SheetColumn(_("Date"), people["date"]),
     ]
     events = pack.events.with_columns(mark=words.marks(pack))
     by_slot = events.partition_by("slot", as_dict=True) if is_wide else {}
@@ -75,38 +75,38 @@ def _people(pack: Pack, is_wide: bool) -> list[Column]:
             score_column(words.header(about), own["score"], subject, pack.subjects, own["mark"])
         )
         columns.append(
-            Column(_("{subject}: taken instead", subject=name), subject.replace(name, None))
+            SheetColumn(_("{subject}: taken instead", subject=name), subject.replace(name, None))
         )
         if pack.has_points:
-            columns.append(Column(_("{subject}: points", subject=name), own["points"]))
+            columns.append(SheetColumn(_("{subject}: points", subject=name), own["points"]))
     if people["bonus"].sum():
-        columns.append(Column(_("Bonus points"), people["bonus"]))
+        columns.append(SheetColumn(_("Bonus points"), people["bonus"]))
     return [*columns, *_verdicts(pack, people)]
 
 
-def _results(pack: Pack) -> list[Column]:
+def _results(pack: Pack) -> list[SheetColumn]:
     people = pack.people.select("trainee", "name", "unit")
     events = people.join(pack.events, on="trainee", maintain_order="left_right")
     marks = events.select(words.marks(pack)).to_series()
     return [
         *_who(events),
-        Column(_("Subject"), events["subject"]),
+        SheetColumn(_("Subject"), events["subject"]),
         score_column(_("Result"), events["score"], events["subject"], pack.subjects, marks),
-        Column(_("Points"), events["points"]),
+        SheetColumn(_("Points"), events["points"]),
     ]
 
 
 def _shares(
     pack: Pack, table: pl.DataFrame, suffix: str = "", form: str = "{what}"
-) -> list[Column]:
+) -> list[SheetColumn]:
     counts = {_("Pass rate"): "n_passed"} | {it: f"grade_{n}" for n, it in enumerate(pack.grades)}
     return [
-        Column(form.format(what=what), table[name + suffix] / table[f"judged{suffix}"], _RATE)
+        SheetColumn(form.format(what=what), table[name + suffix] / table[f"judged{suffix}"], _RATE)
         for what, name in counts.items()
     ]
 
 
-def _rates(pack: Pack) -> list[Column]:
+def _rates(pack: Pack) -> list[SheetColumn]:
     kinds = {"all": None, "unit": _("Unit"), "year": _("Year of study"), "sex": _("Sex")}
     parts = [
         it.with_columns(by=pl.lit(kinds[name], pl.String))
@@ -115,56 +115,58 @@ def _rates(pack: Pack) -> list[Column]:
     table = pl.concat(parts, how="diagonal_relaxed")
     label = table["within"].fill_null(table["label"]) if "within" in table else table["label"]
     return [
-        Column(_("Who"), label),
-        Column(_("Grouped by"), table["by"]),
-        Column(_("Due to sit"), table["due"]),
-        Column(_("Completed"), table["complete"]),
-        Column(_("Completion rate"), table["complete"] / table["due"], _RATE),
-        Column(_("With a verdict"), table["judged"]),
-        Column(_("Passed"), table["n_passed"]),
+        SheetColumn(_("Who"), label),
+        SheetColumn(_("Grouped by"), table["by"]),
+        SheetColumn(_("Due to sit"), table["due"]),
+        SheetColumn(_("Completed"), table["complete"]),
+        SheetColumn(_("Completion rate"), table["complete"] / table["due"], _RATE),
+        SheetColumn(_("With a verdict"), table["judged"]),
+        SheetColumn(_("Passed"), table["n_passed"]),
         *_shares(pack, table),
     ]
 
 
-def _owing(pack: Pack, people: pl.DataFrame) -> list[Column]:
-    return [*_who(people), *_verdicts(pack, people), Column(_("To take"), people["to_take"])]
+def _owing(pack: Pack, people: pl.DataFrame) -> list[SheetColumn]:
+    return [*_who(people), *_verdicts(pack, people), SheetColumn(_("To take"), people["to_take"])]
 
 
-def _terms(pack: Pack) -> list[Column]:
+def _terms(pack: Pack) -> list[SheetColumn]:
     terms = rates.by_term(pack)
     return [
-        Column(_("Test"), terms["term"]),
-        Column(_("Date"), terms["day"]),
-        Column(_("With a verdict"), terms["judged"]),
-        Column(_("Passed"), terms["n_passed"]),
+        SheetColumn(_("Test"), terms["term"]),
+        SheetColumn(_("Date"), terms["day"]),
+        SheetColumn(_("With a verdict"), terms["judged"]),
+        SheetColumn(_("Passed"), terms["n_passed"]),
         *_shares(pack, terms),
     ]
 
 
-def _compared(pack: Pack) -> list[Column]:
+def _compared(pack: Pack) -> list[SheetColumn]:
     pairs = rates.compared(pack)
     kinds = {True: _("Year on year"), False: _("Term on term")}
     return [
-        Column(_("Test"), pairs["term"]),
-        Column(_("Compared with"), pairs["term_before"]),
-        Column(_("Comparison"), pairs["is_year"].replace_strict(kinds, return_dtype=pl.String)),
-        Column(_("Tested both times"), pairs["judged"]),
+        SheetColumn(_("Test"), pairs["term"]),
+        SheetColumn(_("Compared with"), pairs["term_before"]),
+        SheetColumn(
+            _("Comparison"), pairs["is_year"].replace_strict(kinds, return_dtype=pl.String)
+        ),
+        SheetColumn(_("Tested both times"), pairs["judged"]),
         *_shares(pack, pairs, "_before", _("{what}, before")),
         *_shares(pack, pairs, "", _("{what}, after")),
     ]
 
 
-def _graduation(pack: Pack) -> list[Column]:
+def _graduation(pack: Pack) -> list[SheetColumn]:
     known = pack.graduation.filter(pl.coalesce("total", "needed").is_not_null())
     rows = known.join(
         pack.people.select("trainee", "name", "unit"), on="trainee", maintain_order="left"
     )
     return [
         *_who(rows),
-        Column(_("Year of study"), rows["study_year"]),
-        Column(_("Earlier years counted"), rows["earlier_years"]),
+        SheetColumn(_("Year of study"), rows["study_year"]),
+        SheetColumn(_("Earlier years counted"), rows["earlier_years"]),
         _total(pack, _("Their mean"), rows["earlier_mean"]),
         _total(pack, _("Needed in the final year"), rows["needed"]),
-        Column(_("Chance of that"), rows["chance"], "0%"),
+        SheetColumn(_("Chance of that"), rows["chance"], "0%"),
         _total(pack, _("Graduation grade"), rows["total"]),
     ]

@@ -5,7 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from drillwise.language import _
-from drillwise.reports.spreadsheet import Column, spreadsheet
+from drillwise.reports.spreadsheet import SheetColumn, spreadsheet
 from drillwise.reports.week.book import FieldBook
 from drillwise.reports.week.dosing import DAY_NAMES
 from drillwise.sheets.attendance import BLOCK, BLOCKS_APART, HEADER_ROW, MARK
@@ -19,11 +19,11 @@ def write_attendance(book: FieldBook, unit: str | None, blocks: pl.DataFrame, pa
     )
     days = sessions["day"].replace({key: _(name) for key, name in DAY_NAMES.items()})
     columns = [
-        Column(_("Trainee"), sessions["trainee"]),
-        Column(_("Name"), sessions["name"]),
-        Column(_("Day"), days),
-        Column(_("Group"), sessions["group"]),
-        Column(_("Blocks"), sessions["blocks"]),
+        SheetColumn(_("Trainee"), sessions["trainee"]),
+        SheetColumn(_("Name"), sessions["name"]),
+        SheetColumn(_("Day"), days),
+        SheetColumn(_("Group"), sessions["group"]),
+        SheetColumn(_("Blocks"), sessions["blocks"]),
     ]
     with spreadsheet(path) as file:
         sheet = file.table(_("Attendance"), columns, top=HEADER_ROW)

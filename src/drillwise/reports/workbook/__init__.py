@@ -8,7 +8,7 @@ import polars as pl
 from drillwise.language import _
 from drillwise.reports import answer
 from drillwise.reports.briefing import Briefing
-from drillwise.reports.spreadsheet import COUNT, Column, score_column, spreadsheet
+from drillwise.reports.spreadsheet import COUNT, SheetColumn, score_column, spreadsheet
 from drillwise.reports.wording import Scores
 from drillwise.reports.workbook.columns import (
     CHANGE,
@@ -50,7 +50,7 @@ def _notes(briefing: Briefing) -> Iterator[str]:
     )
 
 
-def _columns(briefing: Briefing, name: str, table: pl.DataFrame) -> Iterator[Column]:
+def _columns(briefing: Briefing, name: str, table: pl.DataFrame) -> Iterator[SheetColumn]:
     for values in _in_words(table):
         # A plan without dates keeps the column, to be filled in before it is returned.
         is_wanted = values.count() or (name, values.name) == ("plans", "date")
@@ -59,13 +59,13 @@ def _columns(briefing: Briefing, name: str, table: pl.DataFrame) -> Iterator[Col
         label, code = COLUMNS[values.name]
         header = _(RENAMED.get((name, values.name), label))
         if code == SCORE and "subject" not in table:
-            yield Column(header, values, COUNT)
+            yield SheetColumn(header, values, COUNT)
         elif code == SCORE:
             yield score_column(header, values, table["subject"], briefing.subjects)
         elif code == CHANGE:
-            yield Column(header, values, table["subject"].replace_strict(_signed(briefing)))
+            yield SheetColumn(header, values, table["subject"].replace_strict(_signed(briefing)))
         else:
-            yield Column(header, values, code)
+            yield SheetColumn(header, values, code)
 
 
 def _signed(briefing: Briefing) -> dict[str, str]:
@@ -76,7 +76,7 @@ def _signed(briefing: Briefing) -> dict[str, str]:
     }
 
 
-def _latest_results(briefing: Briefing) -> Iterator[Column]:
+def _latest_results(briefing: Briefing) -> Iterator[SheetColumn]:
     """A column for each subject, in the register's order."""
     latest = briefing.history.drop_nulls("score").unique(["trainee", "subject"], keep="last")
     by_subject = latest.partition_by("subject", as_dict=True)
