@@ -113,14 +113,14 @@ def test_a_season_comes_round_again():
     assert level == pytest.approx(0, abs=0.08)
 
 
-def test_the_range_of_a_level_holds_nine_in_ten():
+def test_the_range_of_a_level_holds_over_nine_in_ten():
     random, times, held = np.random.default_rng(0), 91.0 * np.arange(5), []
     for luck in np.linspace(0.05, 0.25, 200):
         levels = random.normal(0, luck, (5, 1))
         fitted = Levels.fit(times[:4], levels[:4], np.full(4, 1e-3), np.ones(1))
         mean, variances = fitted.at(times[4:], [0])
         held.append(abs(levels[4] - mean) < 1.645 * variances.sum() ** 0.5)
-    assert 0.85 <= np.mean(held) <= 0.95
+    assert 0.9 <= np.mean(held) <= 0.98  # It also allows for what no round has shown.
 
 
 def test_shared_luck_widens_the_count_as_it_would_the_truth():

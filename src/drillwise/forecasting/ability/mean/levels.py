@@ -30,6 +30,8 @@ _HORIZONS = np.array([0, 0.25, 0.5, 0.75, 1, 1.25, 1.5, 2, 3, 4, 6, 8])
 """In usual gaps between rounds. No trend is followed further."""
 _OTHER_SUBJECTS = 4
 """How many subjects' worth of evidence one subject takes from the rest."""
+_UNFORESEEN = 0.07
+"""A few rounds can be calm by chance, and the next may still be unlike them all."""
 _YEAR = 365.25
 
 
@@ -64,7 +66,7 @@ class Levels:
         return cls(
             ahead,
             np.hstack([(mean + own_mean) * upwards, mean]),
-            variance[:, 0],
+            variance[:, 0] + _UNFORESEEN**2,
             np.hstack([own_variance, own_variance.mean(axis=1, keepdims=True)]),
             float(np.interp(1, _HORIZONS, mean[:, 0]) - common[-1, 0]),
         )
