@@ -4,8 +4,9 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar, copy_context
+from threading import Lock
 from typing import TypeVar
 
 from drillwise.errors import InputError
@@ -16,6 +17,34 @@ Answer = TypeVar("Answer")
 _N_THREADS = min(os.cpu_count() or 1, 4)
 _PATIENCE_SECONDS = 15
 _cluster: ContextVar[Executor | None] = ContextVar("cluster", default=None)
+
+
+class _OneBlasThread:
+    """Small matrices gain nothing from BLAS's threads, which spin while they wait.
+
+    The limit is the whole process's, so the first to enter sets it and the last to leave lifts it.
+    Setting it searches the loaded libraries, which deadlocks if another thread is importing one.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._n_inside, self._limit = Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        from threadpoolctl import threadpool_limits
+
+        with self._lock:
+            if not self._n_inside:
+                self._limit.enter_context(threadpool_limits(1, "blas"))
+            self._n_inside += 1
+
+    def __exit__(self, *_error: object) -> None:
+        with self._lock:
+            self._n_inside -= 1
+            if not self._n_inside:
+                self._limit.close()
+
+
+one_blas_thread = _OneBlasThread()
 
 
 def spread(work: Callable[[Piece], Answer], pieces: Iterable[Piece]) -> Iterator[Answer]:
@@ -29,10 +58,8 @@ def spread(work: Callable[[Piece], Answer], pieces: Iterable[Piece]) -> Iterator
 
 def on_threads(work: Callable[[Piece], Answer], pieces: Iterable[Piece]) -> Iterator[Answer]:
     """Pieces are made only as threads come free, which bounds memory."""
-    from threadpoolctl import threadpool_limits
-
     running: deque[Future[Answer]] = deque()
-    with threadpool_limits(1, "blas"), ThreadPoolExecutor(_N_THREADS) as threads:
+    with one_blas_thread, ThreadPoolExecutor(_N_THREADS) as threads:
         for piece in pieces:
             running.append(threads.submit(copy_context().run, work, piece))
             if len(running) >= _N_THREADS:

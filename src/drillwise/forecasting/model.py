@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from threadpoolctl import threadpool_limits
 
 from drillwise.errors import InputError
 from drillwise.forecasting.blend import Blend
@@ -24,7 +23,7 @@ from drillwise.forecasting.shards import sample, shards
 from drillwise.forecasting.timeline import timed, timed_queries
 from drillwise.language import later
 from drillwise.records import Records
-from drillwise.workers import on_threads, spread
+from drillwise.workers import on_threads, one_blas_thread, spread
 
 _ONE_TEST = later(
     "There is only one test so far. As in other repeated tests, trainees are assumed to keep about "
@@ -182,8 +181,7 @@ def _learn_all(sets: list[_TrainingSet]) -> Model:
 def _learn(training_set: _TrainingSet) -> Model:
     options, layout, history = training_set
     predictor: Blend | Published
-    # Batches of small matrices gain nothing from BLAS's threads, which spin while they wait.
-    with threadpool_limits(1, "blas"):
+    with one_blas_thread:
         if options.kind == "default":
             predictor, trials = Blend.fit(options, layout.task, history)
         else:
@@ -199,7 +197,7 @@ def _answer(
     past, asked = history.points, queries.points
     until = asked.day if task == "next" else np.full(len(asked), past.day.max(initial=0) + 1)
     no_history = last_before(past.person, past.day, asked.person, until) < 0
-    with threadpool_limits(1, "blas"):
+    with one_blas_thread:
         estimate = predictor.estimate(history, queries, joint)
     return {"row": row, "subject": asked.subject, "no_history": no_history, **vars(estimate)}
 

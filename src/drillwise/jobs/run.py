@@ -9,8 +9,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from threadpoolctl import threadpool_limits
-
 from drillwise.files import output_folder, refuse_unless_free
 from drillwise.forecasting import model_file
 from drillwise.forecasting.model import Model, fit
@@ -33,6 +31,7 @@ from drillwise.reports.week.papers import REVIEW, week_tables, write_papers
 from drillwise.reports.workbook import WORKBOOK, write_workbook
 from drillwise.settings import Settings
 from drillwise.standards import Grades, grade
+from drillwise.workers import one_blas_thread
 
 MODEL = "model.safetensors"
 WHAT_IF = f"{FOLDER}/what_if.npz"
@@ -142,8 +141,7 @@ def _using_all_cores() -> Iterator[Callable[..., Future[Any]]]:
     usual = gc.get_threshold()
     gc.set_threshold(100_000)
     try:
-        # The limit is the whole process's, so two threads that each set and lift it would race.
-        with threadpool_limits(1, "blas"), ThreadPoolExecutor(3) as threads:
+        with one_blas_thread, ThreadPoolExecutor(3) as threads:
             yield start
     finally:
         gc.set_threshold(*usual)

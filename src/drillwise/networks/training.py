@@ -5,7 +5,6 @@ from dataclasses import replace
 from math import ceil
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from drillwise.errors import InputError
 from drillwise.language import later
@@ -16,6 +15,7 @@ from drillwise.networks.losses import loss
 from drillwise.networks.network import Network
 from drillwise.networks.options import Design, Schedule
 from drillwise.progress import report_progress
+from drillwise.workers import one_blas_thread
 
 
 def train(
@@ -48,7 +48,7 @@ def train(
     passes = _passes(design, schedule, fields, standardised, weights)
     training_losses, validation_losses = [], []
     # NumPy's idle threads would spin on the cores that JAX needs.
-    with threadpool_limits(1, "blas"):
+    with one_blas_thread:
         for epoch, (learnt, mean_loss) in zip(range(n_epochs + 1), passes, strict=False):
             report_progress(later("Training the network"), epoch, n_epochs)
             network = Network(design, learnt, centre, spread, epoch)

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
-from threadpoolctl import threadpool_limits
 
 from drillwise.forecasting.distribution import Floats
 from drillwise.language import _, later
@@ -23,6 +22,7 @@ from drillwise.planning.what_if import WhatIf
 from drillwise.records import Records
 from drillwise.settings import Settings
 from drillwise.settings.planning import PlanningSettings
+from drillwise.workers import one_blas_thread
 
 if TYPE_CHECKING:  # its solvers are slow to import, and most jobs have no week
     from drillwise.planning.week import Timetable
@@ -183,7 +183,7 @@ def make_plan(
         from drillwise.planning.week import make_timetable
 
         usual = effects.usual_hours
-        with threadpool_limits(1, "blas"):  # the matrices are small, and more threads only wait
+        with one_blas_thread:
             timetable = make_timetable(
                 records, problem, limits, steps, usual, chosen, settings.week
             )
