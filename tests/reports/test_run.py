@@ -159,6 +159,7 @@ def test_many_subjects_are_cut_to_a_page(tmp_path):
 
 def test_the_demo_is_labelled_and_leaves_input_that_can_be_run(tmp_path):
     done = drillwise.demo(tmp_path, trainees=40)
+    assert not any("only one test" in sentence for sentence in done.briefing.assumptions)
     for page in tmp_path.rglob("*.html"):
         assert "Simulated data" in text(page)
     assert drillwise.check(tmp_path / "academy").records.usable.height == done.briefing.n_results

@@ -7,7 +7,7 @@ import numpy as np
 
 from drillwise.forecasting.ability.bayesian_fm import BayesianFM
 from drillwise.forecasting.ability.conditioning import condition
-from drillwise.forecasting.ability.covariance import Covariance
+from drillwise.forecasting.ability.covariance import Covariance, is_one_test
 from drillwise.forecasting.ability.falls import Falls, Weighed
 from drillwise.forecasting.ability.fanning import Fanning
 from drillwise.forecasting.ability.first_retest import (
@@ -132,7 +132,8 @@ def _has_retests(history: Rows) -> bool:
     points = history.points
     pair = points.person * (points.subject.max() + 1) + points.subject
     share = np.mean(last_before(pair, points.day, pair, points.day) >= 0)
-    return bool(share > (0.02 if len(round_edges(history)) else 0.25))
+    has_other_tests = len(round_edges(history)) or not is_one_test(points)
+    return bool(share > (0.02 if has_other_tests else 0.25))
 
 
 def _times(found: Findings, spread: Floats) -> Findings:

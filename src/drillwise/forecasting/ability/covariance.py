@@ -55,7 +55,7 @@ class Covariance:
         overnight = np.diff(points.day)[np.diff(points.series) == 0] > 0
         sorts = gaps[overnight], gaps[~overnight & (gaps > 0)]
         spans = [5 * np.median(sort) for sort in sorts if len(sort)]
-        if not saw_retests and _is_one_test(points):
+        if not saw_retests and is_one_test(points):
             spans = []
         shares = np.array([0.5, *[0.3, 0.1][: len(spans)], 0.1] if spans else [1.0])
         # More factors than subjects and trainees can pin down would swallow the noise too.
@@ -171,7 +171,7 @@ class _Pairs:
         self.total = sum(self.parts[1:], self.parts[0])
 
 
-def _is_one_test(points: Points) -> bool:
+def is_one_test(points: Points) -> bool:
     return bool(np.ptp(np.quantile(points.day, [0.1, 0.9])) <= _LONGEST_TEST)
 
 
