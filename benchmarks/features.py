@@ -79,7 +79,8 @@ def by_web(folder):
             time.sleep(0.1)
         seconds = time.perf_counter() - start
         draws = requests_for(client).values()
-        slowest = np.max([np.quantile([timed(client, d) for _ in range(41)], 0.95) for d in draws])
+        times = [np.quantile([timed(client, draw) for _ in range(41)], 0.95) for draw in draws]
+        slowest = np.nanmax(times)  # without a week, there is no timetable's page to time
     return [f"{seconds:.1f} s", f"{slowest:.0f} ms"]
 
 

@@ -9,6 +9,8 @@ from contextvars import ContextVar, copy_context
 from threading import Lock
 from typing import TypeVar
 
+from threadpoolctl import threadpool_limits
+
 from drillwise.errors import InputError
 
 Piece = TypeVar("Piece")
@@ -30,8 +32,6 @@ class _OneBlasThread:
         self._lock, self._n_inside, self._limit = Lock(), 0, ExitStack()
 
     def __enter__(self) -> None:
-        from threadpoolctl import threadpool_limits
-
         with self._lock:
             if not self._n_inside:
                 self._limit.enter_context(threadpool_limits(1, "blas"))

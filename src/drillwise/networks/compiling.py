@@ -16,9 +16,6 @@ COMPILER_OPTIONS = {
 }
 _FEWEST_WEIGHTS_FOR_A_GPU = 50_000
 
-# JAX would otherwise take three quarters of a card's memory when it first touches it.
-os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-
 
 def device_for(n_weights: int) -> Any:
     """A small network's step is over before a GPU has been told of it."""
