@@ -9,7 +9,7 @@ from contextvars import ContextVar, copy_context
 from threading import Lock
 from typing import TypeVar
 
-from threadpoolctl import threadpool_limits
+import threadpoolctl
 
 from drillwise.errors import InputError
 
@@ -34,7 +34,7 @@ class _OneBlasThread:
     def __enter__(self) -> None:
         with self._lock:
             if not self._n_inside:
-                self._limit.enter_context(threadpool_limits(1, "blas"))
+                self._limit.enter_context(threadpoolctl.threadpool_limits(1, "blas"))
             self._n_inside += 1
 
     def __exit__(self, *_error: object) -> None:
