@@ -38,7 +38,7 @@ def usual_gap(records: Records) -> datetime.timedelta:
 def next_test_date(records: Records, planned: datetime.date | None = None) -> datetime.date | None:
     """The `planned` date until there are results from that day or later, and otherwise the usual
     gap after the last result. None where nothing has a date."""
-    last: datetime.date | None = records.usable.select(pl.col("date").max().dt.date()).item()
+    last = records.last_test
     if last is None or (planned and planned > last):
         return planned
     return last + usual_gap(records)

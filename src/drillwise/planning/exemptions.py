@@ -32,7 +32,7 @@ def exemptions(records: Records, settings: Settings, day: datetime.date | None) 
     """By the day's profiles; and as the settings say, else as the results last did."""
     everyone = records.trainees.select("trainee", date=pl.lit(day, pl.Date))
     in_force = profiles_on_day(records, everyone)
-    dated = records.profiles.filter(~pl.col("_is_from_results").fill_null(False))
+    dated = records.stated_profiles
     ended = dated.filter(pl.col("until") < day) if day else dated.clear()
 
     marks = pl.concat([_last_marked_exempt(records), _last_replaced(records)], how="diagonal")

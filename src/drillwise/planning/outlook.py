@@ -13,7 +13,7 @@ from drillwise.planning.coming import ComingTest
 from drillwise.planning.prospects import N_DRAWS, Chances, Prospects
 from drillwise.planning.similar import among_similar
 from drillwise.records import Records
-from drillwise.records.roster import rolled_up
+from drillwise.records.roster import in_wider_units
 from drillwise.workers import spread
 
 LIKELY = 0.5
@@ -167,7 +167,7 @@ def _drawn(prospects: Prospects) -> tuple[Chances, Indices]:
 
 
 def _wider(units: pl.DataFrame, counts: Indices) -> pl.DataFrame:
-    rolled = rolled_up(units.with_row_index()).filter((~pl.col("is_own")).any().over("within"))
+    rolled = in_wider_units(units.with_row_index())
     expected = pl.col("expected_failures")
     wider = rolled.group_by(unit="within", maintain_order=True).agg(
         "index", pl.sum("trainees"), pl.when(expected.count() > 0).then(expected.sum())

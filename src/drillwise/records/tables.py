@@ -4,6 +4,7 @@ Every column listed here is always present, null where the input has nothing. An
 is an attribute, of type Float64 or String. drillwise's own bookkeeping starts with `_`.
 """
 
+import datetime
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -130,6 +131,16 @@ class Records:
     profiles: pl.DataFrame = field(default_factory=PROFILES.to_frame)
     listings: pl.DataFrame = field(default_factory=LISTINGS.to_frame)
     """What each table says of each person whom it names, on each day, in the files' order."""
+
+    @property
+    def stated_profiles(self) -> pl.DataFrame:
+        """Without the alternate events that a sheet of results names, which have no dates."""
+        return self.profiles.filter(~pl.col("_is_from_results").fill_null(False))
+
+    @property
+    def last_test(self) -> datetime.date | None:
+        """The day of the latest usable result."""
+        return self.usable.select(pl.col("date").max().dt.date()).item()
 
     @property
     def usable(self) -> pl.DataFrame:

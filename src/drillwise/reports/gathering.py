@@ -135,7 +135,7 @@ def _of_plan(
     order = register.select("trainee")
     return Briefing(
         language=current_language(),
-        last_test=records.usable.select(pl.col("date").max().dt.date()).item(),
+        last_test=records.last_test,
         next_test=outlook.date,
         passed_date=outlook.passed_date,
         assumptions=outlook.assumptions,
@@ -225,7 +225,7 @@ def _units(register: pl.DataFrame, outlook: Outlook) -> pl.DataFrame:
 
 
 def _wider_units(register: pl.DataFrame, outlook: Outlook) -> pl.DataFrame:
-    rolled = roster.rolled_up(register).filter((~pl.col("is_own")).any().over("within"))
+    rolled = roster.in_wider_units(register)
     groups = rolled.group_by(unit="within", maintain_order=True)
     return _with_ranges(groups.agg(pl.first("depth"), *_unit_counts()), outlook.wider_units)
 

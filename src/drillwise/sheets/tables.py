@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 from drillwise.records.questions import Option, Question
 from drillwise.records.vocabulary import label_key
-from drillwise.settings.reading import ColumnSettings, LayoutSettings, Role
-from drillwise.sheets.evidence.headers import Header
+from drillwise.settings.reading import LayoutSettings, Role
 from drillwise.sheets.evidence.rules import Verdict
+from drillwise.sheets.evidence.signs import HeadedCells
 from drillwise.sheets.grids.blocks import Block
-from drillwise.values.cells import Cells
 
 IN_QUESTION = "in question"
 """The format of a column about which a question is open."""
@@ -22,13 +21,7 @@ OF_A_RESULT = ("date", "round", "status", "test_type", "place", "examiner", "gra
 
 
 @dataclass(eq=False)
-class Column:
-    index: int
-    letter: str
-    tag: str
-    header: Header
-    cells: Cells
-    chosen: ColumnSettings
+class Column(HeadedCells):
     verdict: Verdict
     subject: str | None = None
     """The subject that it holds the results of, or is about."""
@@ -43,10 +36,6 @@ class Column:
     @property
     def role(self) -> Role:
         return self.verdict.role
-
-    @property
-    def label(self) -> str:
-        return self.header.text or self.letter
 
 
 @dataclass(eq=False)

@@ -73,7 +73,7 @@ def review_training(
     records: Records, standard: Standard | None, halving: float | None = None
 ) -> Review:
     """`halving` is the settings' `halving_hours`."""
-    date = records.usable.select(pl.col("date").max().dt.date()).item()
+    date = records.last_test
     unlogged = Review(date, pl.DataFrame([{"trainees": 0}], PROGRAMME), NO_LOG)
     if records.training.is_empty():
         return unlogged

@@ -10,7 +10,7 @@ from drillwise.records.roster.attributes import (
 from drillwise.records.roster.calendar import academic_year, dated_rounds
 from drillwise.records.roster.presence import REASONS, expected_at, left_out
 from drillwise.records.roster.profiles import profiles_on_day
-from drillwise.records.roster.units import rolled_up, unit_path, units_within
+from drillwise.records.roster.units import in_wider_units, rolled_up, unit_path, units_within
 
 __all__ = [
     "LISTED",
@@ -19,6 +19,7 @@ __all__ = [
     "academic_year",
     "dated_rounds",
     "expected_at",
+    "in_wider_units",
     "left_out",
     "listed_on_day",
     "profiles_on_day",

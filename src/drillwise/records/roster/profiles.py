@@ -8,11 +8,8 @@ from drillwise.records.tables import Records
 def profiles_on_day(records: Records, days: pl.DataFrame) -> pl.DataFrame:
     """Each row of `days` (trainee, date, …) with each stated profile in force then: subject,
     instead, from, until. Both ends are included, and on an unknown day only those without an end.
-
-    An alternate event that a sheet of results names is no such profile, as it has no dates.
     """
-    stated = records.profiles.filter(~pl.col("_is_from_results").fill_null(False))
-    stated = stated.select("trainee", "subject", "instead", "from", "until")
+    stated = records.stated_profiles.select("trainee", "subject", "instead", "from", "until")
     day = pl.col("date").cast(pl.Date)
     return days.join(stated, on="trainee", maintain_order="left_right").filter(
         (pl.col("from") <= day).fill_null(True),

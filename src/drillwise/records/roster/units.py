@@ -38,6 +38,11 @@ def rolled_up(table: pl.DataFrame) -> pl.DataFrame:
     return rolled.with_columns(is_own=pl.col("within").eq_missing(pl.col("unit")))
 
 
+def in_wider_units(table: pl.DataFrame) -> pl.DataFrame:
+    """The rows of `rolled_up` whose unit `within` holds others."""
+    return rolled_up(table).filter((~pl.col("is_own")).any().over("within"))
+
+
 def units_within(table: pl.DataFrame, unit: str) -> list[str]:
     """The values of `unit` that are this unit or lie in it, at any depth."""
     units = rolled_up(table.select("unit", "_units").unique("unit", maintain_order=True))

@@ -12,13 +12,12 @@ from pathlib import Path
 from typing import Any
 
 import openpyxl
-from charset_normalizer import from_bytes
 from python_calamine import CalamineError, CalamineWorkbook
 
 from drillwise.errors import InputError
 from drillwise.records import units
 from drillwise.records.vocabulary import BRACKETS, folded, has_chinese, key, pattern, plain, role_of
-from drillwise.sheets.grids.opening import ENCODINGS
+from drillwise.sheets.grids.opening import encoding_of
 
 MOST_BYTES = 20_000_000
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
@@ -72,10 +71,7 @@ class Form:
             raise InputError("{path} cannot be read as a spreadsheet.", path=path) from error
 
     def _rows_of_text(self, content: bytes) -> list[list[str]]:
-        found = [it.encoding for it in from_bytes(content, cp_isolation=ENCODINGS, threshold=1)]
-        self.encoding = found[0] if found and "utf_8" not in found else "utf_8"
-        if content.startswith(codecs.BOM_UTF8):
-            self.encoding = "utf_8_sig"
+        self.encoding = "utf_8_sig" if content.startswith(codecs.BOM_UTF8) else encoding_of(content)
         text = content.decode(self.encoding)
         self.separator = max(",\t;", key=text[:2000].count)
         self.newline = "\r\n" if "\r\n" in text else "\n"

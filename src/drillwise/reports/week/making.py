@@ -135,10 +135,8 @@ def _served(plan: Plan) -> pl.DataFrame:
 
 def _injuries(records: Records, test: ComingTest, plan: Plan) -> pl.DataFrame:
     """Those of the settings, and the profiles that last beyond the latest results."""
-    latest = records.usable.select(pl.col("date").max().dt.date()).item()
-    profiles = records.profiles.drop_nulls("subject").filter(
-        ~pl.col("_is_from_results").fill_null(False),
-        (pl.col("until") > pl.lit(latest, pl.Date)).fill_null(True),
+    profiles = records.stated_profiles.drop_nulls("subject").filter(
+        (pl.col("until") > pl.lit(records.last_test, pl.Date)).fill_null(True),
         (pl.col("from") <= pl.lit(test.date, pl.Date)).fill_null(True),
     )
     barred = plan.limits.rows.filter("barred", pl.col("helps").is_null()).select(_PAIR)

@@ -25,7 +25,9 @@ _NEVER_MARKS = ("name", "private", "examiner", "place", "enrolment_year", "unit"
 
 
 @dataclass(eq=False)
-class Signs:
+class HeadedCells:
+    """A column before anything is made of it."""
+
     index: int
     letter: str
     tag: str
@@ -33,14 +35,18 @@ class Signs:
     header: Header
     cells: Cells
     chosen: ColumnSettings
-    given: Role | None = None
-    """The role that the settings, an answer or a tidy header gives it."""
-    is_listed: bool = False
-    """A table of subjects, the settings or the standard names it as a subject."""
 
     @property
     def label(self) -> str:
         return self.header.text or self.letter
+
+
+@dataclass(eq=False)
+class Signs(HeadedCells):
+    given: Role | None = None
+    """The role that the settings, an answer or a tidy header gives it."""
+    is_listed: bool = False
+    """A table of subjects, the settings or the standard names it as a subject."""
 
     @cached_property
     def content(self) -> str | None:

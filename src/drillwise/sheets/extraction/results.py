@@ -173,7 +173,7 @@ def _take_grades_for_blanks(table: Table, column: Column) -> None:
 
 
 def _outcome_fields(table: Table, column: Column, outcomes: Outcomes) -> General:
-    """FieldReader that would be the same in every row are left out, since rows may be millions."""
+    """Fields that would be the same in every row are left out, since rows may be millions."""
     states = outcomes.states
     found = {"subject": outcomes.subjects, "score": pl.Series(outcomes.values, nan_to_null=True)}
     if ((states != MEASURED) & (states != BLANK)).any():

@@ -85,15 +85,19 @@ def _of_series(column: pl.Series) -> Cells:
     return Cells.of(pl.concat([pl.Series([None], dtype=pl.String), column.cast(pl.String)]))
 
 
-def _text_file(path: Path, start: bytes, name: str, notes: Notes) -> Grid:
+def encoding_of(content: bytes) -> str:
     from charset_normalizer import from_bytes
 
+    # The likeliest is first, but bytes that are valid UTF-8 are nothing else.
+    found = [match.encoding for match in from_bytes(content, cp_isolation=ENCODINGS, threshold=1)]
+    return found[0] if found and "utf_8" not in found else "utf8"
+
+
+def _text_file(path: Path, start: bytes, name: str, notes: Notes) -> Grid:
     chosen = notes.about_file(name)
     if len(start) == SNIFFED_BYTES:  # end with a whole character, in UTF-16 too
         start = start[: start.rfind(b"\n") // 2 * 2 if b"\0" in start else start.rfind(b"\n")]
-    # The likeliest is first, but bytes that are valid UTF-8 are nothing else.
-    found = [match.encoding for match in from_bytes(start, cp_isolation=ENCODINGS, threshold=1)]
-    encoding = chosen.encoding or (found[0] if found and "utf_8" not in found else "utf8")
+    encoding = chosen.encoding or encoding_of(start)
     try:
         return _parsed(path, encoding, start.decode(encoding, "ignore"), name, chosen.separator)
     except (UnicodeError, LookupError) as error:

@@ -39,8 +39,7 @@ class Inspection:
         if not self.inputs:
             return None
         records = self.inputs.records
-        stated = records.profiles.filter(~pl.col("_is_from_results").fill_null(False))
-        profiles = stated.group_by("trainee").agg(
+        profiles = records.stated_profiles.group_by("trainee").agg(
             profiles=pl.struct("subject", "instead", "from", "until")
         )
         people = searchable(records.trainees.select("trainee", "name", "unit"))
