@@ -90,7 +90,7 @@ def test_a_silent_network_predicts_zero(kind):
 
 
 def test_ramps_rise_one_after_another():
-    pieces = layers.number_pieces(np.array([-1, -0.25, 0.5, 1, np.nan]), n_ramps=4)
+    pieces = layers.number_pieces(np.array([[-1, -0.25, 0.5, 1, np.nan]]), n_ramps=4)[0].T
     rises = [[0, 0, 0, 0], [1, 0.5, 0, 0], [1, 1, 1, 0], [1, 1, 1, 1]]
     np.testing.assert_allclose(pieces[:4, :4] - pieces[0, :4], rises)
     assert pieces[4].tolist() == [0, 0, 0, 0, 1, 1]
@@ -113,10 +113,12 @@ def test_dropout_keeps_the_mean_and_draws_independently():
 def test_the_quicker_product_has_the_usual_gradients():
     import jax
 
-    from drillwise.networks.operations import matmul
+    from drillwise.networks.operations import linear
 
-    a, b, gradient = np.random.default_rng(0).normal(size=(3, 4, 4)).astype(np.float32)
-    with jax.default_matmul_precision("highest"):
-        by_a, by_b = jax.jit(lambda: jax.vjp(matmul, a, b)[1](gradient))()
-    np.testing.assert_allclose(by_a, gradient @ b.T, atol=1e-5)
-    np.testing.assert_allclose(by_b, a.T @ gradient, atol=1e-5)
+    w, h, gradient = np.random.default_rng(0).normal(size=(3, 4, 4)).astype(np.float32)
+
+    def gradients(product):
+        with jax.default_matmul_precision("highest"):
+            return jax.jit(lambda: jax.vjp(product, w, h)[1](gradient))()
+
+    np.testing.assert_allclose(gradients(linear), gradients(layers.PREDICTING.linear), atol=1e-5)

@@ -36,16 +36,16 @@ class Branches:
 
 def _side_by_side(e: Array) -> Array:
     """x_0"""
-    n_rows, n_fields, d_embedding = e.shape
-    return e.reshape(n_rows, n_fields * d_embedding)
+    n_fields, d_embedding, n_rows = e.shape
+    return e.reshape(n_fields * d_embedding, n_rows)
 
 
 def fm(net: Branches, e: Array, linear: Array) -> Array:
-    return net.fm(linear + pairs(e).sum(axis=1))
+    return net.fm(linear + pairs(e).sum(axis=0))
 
 
 def nfm(net: Branches, e: Array, linear: Array) -> Array:
-    return net.fm(linear) + net.deep(pairs(e)[:, None])
+    return net.fm(linear) + net.deep(pairs(e)[None])
 
 
 def dcn(net: Branches, e: Array, linear: Array) -> Array:

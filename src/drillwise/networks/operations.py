@@ -21,15 +21,15 @@ def random_bits(shape: tuple[int, ...], seed: Array) -> Array:
 
 
 @jax.custom_vjp
-def matmul(a: Array, b: Array) -> Array:
-    return a @ b
+def linear(w: Array, h: Array) -> Array:
+    """wᵀh. The compiler would leave a transposed left factor to another library, which spreads
+    each product over the cores and is the slower for it. So none is, here or in the gradients."""
+    return jax.lax.optimization_barrier(w.T) @ h
 
 
-def _matmul_gradients(factors: tuple[Array, Array], gradient: Array) -> tuple[Array, Array]:
-    # Transposing first and then multiplying takes a third less time on a CPU than doing both at
-    # once, which the compiler would prefer.
-    a, b = factors
-    return gradient @ b.T, jax.lax.optimization_barrier(a.T) @ gradient
+def _linear_gradients(factors: tuple[Array, Array], gradient: Array) -> tuple[Array, Array]:
+    w, h = factors
+    return h @ gradient.T, w @ gradient
 
 
-matmul.defvjp(lambda a, b: (a @ b, (a, b)), _matmul_gradients)
+linear.defvjp(lambda w, h: (linear(w, h), (w, h)), _linear_gradients)

@@ -18,7 +18,7 @@ from drillwise.networks.compiling import COMPILER_OPTIONS, device_for, keep_comp
 from drillwise.networks.kinds import forward
 from drillwise.networks.layers import Array, Mode
 from drillwise.networks.losses import loss
-from drillwise.networks.operations import dropout, matmul, random_bits
+from drillwise.networks.operations import dropout, linear, random_bits
 from drillwise.networks.options import Design, Schedule
 
 WeightShapes = tuple[tuple[str, tuple[int, ...]], ...]
@@ -113,7 +113,7 @@ def _step(
     design: Design, layout: WeightShapes, state: State, batch: Batches, rates: Rates
 ) -> State:
     def batch_loss(weights: dict[str, Array]) -> Array:
-        mode = Mode(partial(dropout, rate=rates.dropout, seed=batch.seeds), matmul)
+        mode = Mode(partial(dropout, rate=rates.dropout, seed=batch.seeds), linear)
         outputs = forward(design, weights, batch.slots, batch.numbers, mode)
         return (batch.weights * loss(outputs, batch.targets, jax.lax.stop_gradient)).sum()
 
