@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.stats import multivariate_normal
 
-from drillwise.forecasting.ability.batches import padded
+from drillwise.forecasting.ability.batches import inverted, padded, whitening
 from drillwise.forecasting.ability.bayesian_fm import BayesianFM
 from drillwise.forecasting.ability.conditioning import WINDOW, condition
 from drillwise.forecasting.ability.covariance import Covariance
@@ -15,7 +15,7 @@ from drillwise.forecasting.ability.mean.terms import Term
 from drillwise.forecasting.ability.precision import Blocks, Precision
 from drillwise.forecasting.distribution import KNOTS, Distribution
 from drillwise.forecasting.rows import Points
-from drillwise.forecasting.second_stage.trees import Trees
+from drillwise.forecasting.second_stage.trees import Trees, _grow
 from drillwise.networks import Fields
 
 
@@ -140,6 +140,31 @@ def test_effects_match_least_squares_and_folds_do_not_see_themselves(random, mon
     np.testing.assert_allclose(np.concatenate(effects.values, None), ridge(fold >= 0), atol=1e-3)
     expected = design[fold == 0] @ ridge(fold == 1)
     np.testing.assert_allclose(effects.cross_fitted()[fold == 0], expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("size", [1, 2, 7, 128])
+def test_inverses_match_numpys(random, size):
+    factors = random.normal(size=(3, size, 4))
+    covariances = factors @ factors.mT + 0.1 * np.eye(size)
+    single = covariances.astype(np.float32)
+    expected = np.linalg.inv(np.linalg.cholesky(covariances))
+    np.testing.assert_allclose(whitening(single), expected, atol=1e-3)
+    np.testing.assert_allclose(inverted(single), np.linalg.inv(covariances), atol=5e-3)
+
+
+def test_each_level_of_a_tree_asks_the_best_question(random):
+    answers = random.random((12, 900)) < random.uniform(0.2, 0.8, (12, 1))
+    errors, weights = random.normal(size=12) @ answers, random.uniform(0.5, 2, 900)
+
+    def gain(questions):
+        leaf = 2 ** np.arange(len(questions)) @ answers[questions]
+        leaves = (leaf == number for number in np.unique(leaf))
+        return sum((errors @ (weights * rows)) ** 2 / (weights @ rows + 20) for rows in leaves)
+
+    chosen = _grow(answers, errors, weights)
+    for level, question in enumerate(chosen):
+        best = max(gain([*chosen[:level], other]) for other in range(12))
+        assert gain([*chosen[:level], question]) == pytest.approx(best)
 
 
 def test_trees_find_a_planted_interaction(random):

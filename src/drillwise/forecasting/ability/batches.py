@@ -42,3 +42,20 @@ def padded(starts: Indices, lengths: Indices) -> tuple[Indices, Mask]:
 def transposed(matrices: Floats) -> Floats:
     """A copy, since NumPy multiplies batches of transposed views slowly."""
     return np.ascontiguousarray(matrices.mT)
+
+
+def whitening(covariances: Floats) -> Floats:
+    """L⁻¹ for each K = LLᵀ, by forward substitution in all of them at once. On such small
+    matrices NumPy's general inverse takes four times as long."""
+    factor = np.linalg.cholesky(covariances)
+    diagonal, whiten = np.arange(factor.shape[1]), np.zeros_like(factor)
+    whiten[:, diagonal, diagonal] = 1 / factor[:, diagonal, diagonal]
+    factor *= -whiten[:, diagonal, diagonal, None]
+    for row in diagonal[1:].tolist():
+        np.vecmat(factor[:, row, :row], whiten[:, :row, :row], out=whiten[:, row, :row])
+    return whiten
+
+
+def inverted(covariances: Floats) -> Floats:
+    whiten = whitening(covariances)
+    return transposed(whiten) @ whiten

@@ -7,7 +7,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from drillwise.forecasting.ability.batches import padded, runs, similar, transposed
+from drillwise.forecasting.ability.batches import (
+    inverted,
+    padded,
+    runs,
+    similar,
+    transposed,
+    whitening,
+)
 from drillwise.forecasting.ability.covariance import Covariance
 from drillwise.forecasting.ability.falls import fall_evidence
 from drillwise.forecasting.ability.summaries import View, loadings_of, summaries
@@ -57,7 +64,7 @@ def condition(
             if task == "next":
                 visible &= then.day[:, None, :] < now.day[:, :, None]
             between = covariance.between(now, then)
-            whiten = np.linalg.inv(np.linalg.cholesky(among))
+            whiten = whitening(among)
             view = _the_first(whiten, residuals[rows], visible, between, covariance.variance(now))
             if upwards is not None:
                 found |= fall_evidence(view, whiten, residuals[rows], then, now, upwards)
@@ -100,7 +107,7 @@ def _the_first(
 
 def _all_but(among: Floats, residuals: Floats, visible: Mask, itself: Indices) -> View:
     """Each row sees all the others, by taking it out of the inverse."""
-    precision = np.linalg.inv(among)
+    precision = inverted(among)
     alpha, diagonal = (precision @ residuals[..., None])[..., 0], np.diagonal(precision, 0, 1, 2)
     window = np.arange(len(among))[:, None]
     visible = visible & (itself[..., None] != np.arange(among.shape[1]))

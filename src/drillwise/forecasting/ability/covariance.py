@@ -14,7 +14,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from drillwise.forecasting.ability.batches import padded, runs, similar, transposed
+from drillwise.forecasting.ability.batches import inverted, padded, runs, similar, transposed
 from drillwise.forecasting.ability.precision import Blocks, Precision
 from drillwise.forecasting.distribution import Floats, Indices, Mask
 from drillwise.forecasting.rows import Points
@@ -93,12 +93,12 @@ class Covariance:
         """The inverse over all rows, each times its `spread`. Runs are taken to be independent."""
         starts, lengths = runs(points.series, _LONGEST_RUN)
 
-        def inverted(batch: Indices) -> Blocks:
+        def blocks_of(batch: Indices) -> Blocks:
             rows, real = padded(starts[batch], lengths[batch])
-            inverse = np.linalg.inv(self.among(points[rows], real))
+            inverse = inverted(self.among(points[rows], real))
             return Blocks(rows, real, inverse / (spread[rows, None] * spread[rows][:, None]))
 
-        return Precision(list(on_threads(inverted, similar(lengths, budget=_PAIRS_A_PRODUCT))))
+        return Precision(list(on_threads(blocks_of, similar(lengths, budget=_PAIRS_A_PRODUCT))))
 
     def fitted(
         self, points: Points, residuals: Floats, random: np.random.Generator, *, again: bool = False
@@ -128,7 +128,7 @@ class Covariance:
     def gradients(self, points: Points, residuals: Floats, real: Mask) -> dict[str, Floats]:
         """The gradient of the negative log likelihood, ½ tr((K⁻¹ − ααᵀ) ∂K) for α = K⁻¹r."""
         pairs, kind = _Pairs(self, points, points), self.kind_of(points)
-        inverse = np.linalg.inv(_padded(pairs.total, self.noise(points), real))
+        inverse = inverted(_padded(pairs.total, self.noise(points), real))
         alpha = inverse @ residuals[..., None].astype(np.float32)
         outer = (inverse - alpha * alpha.mT) * (0.5 * real[..., None].astype(np.float32))
         by_kind = sparse.csc_array(

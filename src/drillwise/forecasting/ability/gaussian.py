@@ -12,9 +12,7 @@ from drillwise.forecasting.ability.mean.effects import Effects
 from drillwise.forecasting.ability.mean.typical import Typical
 from drillwise.forecasting.ability.precision import Precision
 from drillwise.forecasting.distribution import Floats, Indices
-from drillwise.forecasting.rows import (
-    Rows,
-)
+from drillwise.forecasting.rows import Rows
 
 
 class Gaussian(NamedTuple):
@@ -41,8 +39,8 @@ def fit_gaussian(
     typical, effects = Typical.start(basis, regressors), Effects(fold)
 
     def residuals_of(typical: Typical, precision: Precision, n_rounds: int) -> Floats:
-        new = typical.groupings[len(effects.terms) :]
-        effects.add([grouping.term(regressors) for grouping in new], [g.variance for g in new])
+        if new := typical.groupings[len(effects.terms) :]:
+            effects.add([grouping.term(regressors) for grouping in new], [g.variance for g in new])
         effects.improve(scores, precision, n_rounds)
         return scores - effects.cross_fitted()
 

@@ -89,12 +89,23 @@ def _grow(answers: Mask, errors: Floats, weights: Floats) -> list[int]:
     """The questions, one for each level, that most reduce the squared error."""
     yes = answers.T.astype(np.float32)
     by_leaf = np.stack([errors * weights, weights])[None]
-    chosen: list[int] = []
+    totals, inside = by_leaf.sum(axis=2, keepdims=True), by_leaf @ yes
+    chosen = [_best_question(inside, totals)]
     while len(chosen) < _DEPTH:
-        if chosen:
-            taken = by_leaf * yes[:, chosen[-1]]
-            by_leaf = np.concatenate([by_leaf - taken, taken])
-        inside = (by_leaf.reshape(-1, len(errors)) @ yes).reshape(-1, 2, len(answers))
-        sides = np.concatenate([inside, by_leaf.sum(axis=2, keepdims=True) - inside])
-        chosen.append(int(np.argmax((sides[:, 0] ** 2 / (sides[:, 1] + _RIDGE)).sum(axis=0))))
+        taken = by_leaf * yes[:, chosen[-1]]
+        totals = _split(totals, inside[..., chosen[-1], None])
+        inside = _split(inside, (taken.reshape(-1, len(errors)) @ yes).reshape(inside.shape))
+        by_leaf = _split(by_leaf, taken)
+        chosen.append(_best_question(inside, totals))
     return chosen
+
+
+def _split(leaves: Floats, taken: Floats) -> Floats:
+    """Twice as many leaves. Only one half of each is ever summed: the other is what is left."""
+    return np.concatenate([leaves - taken, taken])
+
+
+def _best_question(inside: Floats, totals: Floats) -> int:
+    """From the sums of errors and of weights, (n_leaves, 2, n_questions), in rows that say yes."""
+    sides = _split(totals, inside)
+    return int(np.argmax((sides[:, 0] ** 2 / (sides[:, 1] + _RIDGE)).sum(axis=0)))

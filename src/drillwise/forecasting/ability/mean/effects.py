@@ -4,12 +4,9 @@ Generalised least squares by conjugate gradients, solved at once for all rows an
 left out, so that every row also gets a value from effects that never saw its trainee.
 """
 
-import operator
-from functools import reduce
-
 import numpy as np
 
-from drillwise.forecasting.ability.mean.terms import Term
+from drillwise.forecasting.ability.mean.terms import DesignMatrix, Term
 from drillwise.forecasting.ability.precision import Precision
 from drillwise.forecasting.conjugate_gradients import conjugate_gradients
 from drillwise.forecasting.distribution import Floats, Indices
@@ -36,16 +33,17 @@ class Effects:
         self.terms += terms
         self.variances += variances
         self._shapes += [variance / variance.sum() for variance in variances]
-        n_new = sum(term.n_levels * term.values.shape[1] for term in terms)
+        self._design = DesignMatrix(self.terms)
+        n_new = self._design.n_effects - len(self._solution)
         self._solution = np.pad(self._solution, [(0, n_new), (0, 0)])
 
     @property
     def values(self) -> list[Floats]:
         """(n_levels, width) for each term, from all rows."""
-        return [block[..., 0] for block in self._blocks(self._solution)]
+        return [block[..., 0] for block in self._design.split(self._solution)]
 
     def cross_fitted(self) -> Floats:
-        return self._by_row(self._solution)[np.arange(len(self._fold)), self._fold + 1]
+        return self._design.times(self._solution)[np.arange(len(self._fold)), self._fold + 1]
 
     def improve(self, targets: Floats, precision: Precision, n_rounds: int) -> None:
         if precision is not self._precision:
@@ -71,33 +69,19 @@ class Effects:
         penalty = 1 / np.concatenate(variances, dtype=np.float32)[:, None]
 
         def pulled_back(rows: Floats) -> Floats:
-            weighted = precision.times(rows) * self._used
-            return np.vstack(
-                [t.pulled_back(weighted).reshape(-1, rows.shape[1]) for t in self.terms]
-            )
+            return self._design.pulled_back(precision.times(rows) * self._used)
 
         def curvature(direction: Floats) -> Floats:
-            return pulled_back(self._by_row(direction)) + penalty * direction
+            return pulled_back(self._design.times(direction)) + penalty * direction
 
         def preconditioned(gradient: Floats) -> Floats:
-            return np.concatenate(list(map(_times, posteriors, self._blocks(gradient))))
+            return np.concatenate(list(map(_times, posteriors, self._design.split(gradient))))
 
-        misfit = targets[:, None].astype(np.float32) - self._by_row(self._solution)
+        misfit = targets[:, None].astype(np.float32) - self._design.times(self._solution)
         gradient = pulled_back(misfit) - penalty * self._solution
         self._solution += conjugate_gradients(
             curvature, preconditioned, gradient, _STEPS_A_ROUND, _CONVERGED
         )
-
-    def _by_row(self, stacked: Floats) -> Floats:
-        return reduce(operator.iadd, map(Term.times, self.terms, self._blocks(stacked)))
-
-    def _blocks(self, stacked: Floats) -> list[Floats]:
-        ends = np.cumsum([term.n_levels * term.values.shape[1] for term in self.terms])
-        parts = zip(self.terms, np.split(stacked, ends[:-1]), strict=True)
-        return [
-            part.reshape(term.n_levels, term.values.shape[1], stacked.shape[1])
-            for term, part in parts
-        ]
 
 
 def _inverse(matrices: Floats) -> Floats:
