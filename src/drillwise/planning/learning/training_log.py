@@ -133,7 +133,9 @@ class Background:
     @classmethod
     def of(cls, records: Records, sittings: pl.DataFrame, rows: pl.DataFrame) -> Self:
         earlier = worth(rows[EARLIER_HOURS].to_numpy(), 2)
-        return cls(_own_record(records, sittings, rows), earlier, *_related_record(sittings, rows))
+        running = _running(sittings, PAIR)
+        own = _own_record(records, sittings, running, rows)
+        return cls(own, earlier, *_related_record(running, rows))
 
     def features(self, rows: Indices, n_results: int, n_firsts: int) -> Floats:
         """As many as can be fitted on so many results, so many of them firsts in the subject."""
@@ -146,10 +148,12 @@ class Background:
         return known
 
 
-def _own_record(records: Records, sittings: pl.DataFrame, rows: pl.DataFrame) -> Floats:
+def _own_record(
+    records: Records, sittings: pl.DataFrame, running: pl.DataFrame, rows: pl.DataFrame
+) -> Floats:
     """(n_rows, n_features) each row's trainee's record before its `order`, in its subject and
     in all. The first feature is 1 where they have no earlier result in the subject."""
-    own = _as_of(rows, _running(sittings, PAIR), PAIR)
+    own = _as_of(rows, running, PAIR)
     rounds = sittings.group_by("trainee", "order", maintain_order=True)
     whole = _as_of(
         rows, _running(rounds.agg(pl.sum("level"), count=pl.len()), ["trainee"]), ["trainee"]
@@ -167,13 +171,13 @@ def _own_record(records: Records, sittings: pl.DataFrame, rows: pl.DataFrame) ->
     return np.column_stack([it.cast(pl.Float32).fill_null(0).to_numpy() for it in columns])
 
 
-def _related_record(sittings: pl.DataFrame, rows: pl.DataFrame) -> tuple[Floats, Indices]:
+def _related_record(running: pl.DataFrame, rows: pl.DataFrame) -> tuple[Floats, Indices]:
     """The last and mean levels in the commonest subjects, and each row's place among them."""
     keys = ["trainee", "order"]
     tests = rows.select(keys).unique(maintain_order=True)
-    counts = sittings.group_by("subject").len().sort("len", "subject", descending=True)
+    counts = running.group_by("subject").len().sort("len", "subject", descending=True)
     blocks = [
-        _as_of(tests, _running(sittings.filter(subject=subject), ["trainee"]), ["trainee"])
+        _as_of(tests, running.filter(subject=subject), ["trainee"])
         .select("last", pl.col("total") / (pl.col("n") + 0.3))
         .cast(pl.Float32)
         .fill_null(0)

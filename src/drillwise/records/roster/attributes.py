@@ -39,6 +39,12 @@ def values_on_day(records: Records, rows: pl.DataFrame) -> pl.DataFrame:
     days = rows.select(
         "trainee", *own, *({"round"} & {*rows.columns}), date=real_dates(records, rows)
     )
+    # A trainee's results of one test mostly lie together, and have the same values.
+    run = days.select(pl.struct(pl.all()).rle_id()).to_series()
+    return _values_on(records, days.filter(run.is_first_distinct()), own)[run]
+
+
+def _values_on(records: Records, days: pl.DataFrame, own: list[str]) -> pl.DataFrame:
     roster = records.trainees
     if roster.schema.get("birth_year") != pl.Float64:
         roster = roster.with_columns(birth_year=pl.lit(None, pl.Float64))
@@ -221,8 +227,8 @@ def _last_recorded(records: Records, days: pl.DataFrame, name: str) -> pl.DataFr
         # The reader takes a height or weight that never changes away from its results.
         is_on_sheets = name in ("height_cm", "weight_kg") and not is_with_results
         is_dated = pl.when("is_roster").then("is_stated").otherwise(is_on_sheets)
-        stated = dated_listings(records).filter(is_dated)
-        given = stated.select("trainee", date=pl.col("day").cast(DATE), value=name)
+        stated = dated_listings(records).lazy().filter(is_dated, pl.col(name).is_not_null())
+        given = stated.select("trainee", date=pl.col("day").cast(DATE), value=name).collect()
     if is_with_results:
         beside = results.select(
             "trainee", "round", "_round_order", date=real_dates(records, results), value=name

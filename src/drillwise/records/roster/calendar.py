@@ -37,7 +37,8 @@ def dated_rounds(records: Records) -> pl.DataFrame:
     rounds = records.results.group_by("_round_order").agg(
         pl.col("round", "_file", "_sheet").first(), day=date.min(), last_day=date.max()
     )
-    years = records.listings.drop_nulls("year").select(_TABLE, "year").unique("table")
+    years = records.listings.select("_file", "_sheet", "year").drop_nulls("year").unique()
+    years = years.select(_TABLE, "year").unique("table")
     order = pl.col("_round_order")
     guess = pl.coalesce(
         pl.date("year", 10, 1) + pl.duration(days=order),

@@ -13,7 +13,7 @@ from drillwise.planning.outlook import LIKELY
 from drillwise.reports.briefing import Briefing, Row
 from drillwise.reports.drawing import charts
 from drillwise.reports.stamping import stamped, worded
-from drillwise.reports.wording import Scores, chance, day, graduation, number
+from drillwise.reports.wording import Scores, chance, day, graduation, hours, number
 
 LINES_A_PAGE = 16
 FEWEST_PRINTED = 2
@@ -32,8 +32,8 @@ class Line(NamedTuple):
 class Handout:
     person: Row
     """Their row of the register."""
-    plan: list[Row]
-    """subject, hours, usual_hours and group, most hours first."""
+    plan: Markup
+    """An item for each subject, most hours first."""
     lines: list[Line]
     """Weakest first."""
     has_marks: bool
@@ -73,7 +73,7 @@ def handouts(
     history = briefing.history.filter(is_theirs)
     history = history.with_columns(text=_results(scores, history))
     planned = by_need.filter(pl.col("hours") > 0).select(*_PAIR, "hours", "usual_hours", "group")
-    plans = planned.rows_by_key("trainee", named=True)
+    plans = _plans(planned, macros)
     place = pl.int_range(pl.len()).over("trainee")
     room = pl.col("trainee").replace_strict(_room(briefing, people, plans, weeks))
     kept = by_need.filter(place < (most or by_need.height)).sort(_WEAKNESS, maintain_order=True)
@@ -95,7 +95,7 @@ def handouts(
         subjects, rows, has_marks = own_lines.get(trainee, ([], [], False))
         return Handout(
             person,
-            plans.get(trainee, []),
+            Markup(plans.get(trainee, "")),
             list(map(Line, subjects, rows)),
             has_marks,
             n_subjects.get(trainee, 0) - len(rows),
@@ -112,7 +112,7 @@ def handouts(
 def _room(
     briefing: Briefing,
     people: pl.DataFrame,
-    plans: Mapping[str, list[Row]],
+    plans: Mapping[str, str],
     weeks: Mapping[str, Markup],
 ) -> dict[str, int]:
     """How many subjects fit on each one's printed page.
@@ -122,12 +122,28 @@ def _room(
     book, room = briefing.field_book, {}
     has_timetable = bool(book and book.sessions)
     for trainee, fell in people["trainee", "fell"].iter_rows():
-        taken = 0.7 + 1.2 * fell + 1.3 * (len(plans.get(trainee, ())) // 5)
+        taken = 0.7 + 1.2 * fell + 1.3 * (plans.get(trainee, "").count("<li>") // 5)
         if n_rows := weeks.get(trainee, "").count("<tr"):
             # Without a timetable, each dose has its method under it.
             taken += 1.8 + 0.6 * n_rows if has_timetable else 1 + 1.05 * n_rows
         room[trainee] = max(FEWEST_PRINTED, int(LINES_A_PAGE - taken))
     return room
+
+
+def _plans(planned: pl.DataFrame, macros: Any) -> dict[str, str]:
+    def usually(usual: float | None) -> str:
+        return "" if usual is None else _("usually {hours}", hours=hours(usual))
+
+    planned = planned.with_columns(pl.col("usual_hours").round(1))
+    shown = planned.select(
+        "subject",
+        "group",
+        hours=worded(planned, hours, "hours"),
+        usually=worded(planned, usually, "usual_hours"),
+        has_group=pl.col("group").is_not_null(),
+        has_usual=pl.col("usual_hours").is_not_null(),
+    )
+    return _joined(planned["trainee"], stamped(macros.planned, shown))
 
 
 def _results(scores: Scores, history: pl.DataFrame) -> pl.Series:
