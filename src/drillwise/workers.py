@@ -16,7 +16,7 @@ from drillwise.errors import InputError
 Piece = TypeVar("Piece")
 Answer = TypeVar("Answer")
 
-_N_THREADS = min(os.cpu_count() or 1, 4)
+N_THREADS = min(os.cpu_count() or 1, 4)
 _PATIENCE_SECONDS = 15
 _cluster: ContextVar[Executor | None] = ContextVar("cluster", default=None)
 
@@ -59,10 +59,10 @@ def spread(work: Callable[[Piece], Answer], pieces: Iterable[Piece]) -> Iterator
 def on_threads(work: Callable[[Piece], Answer], pieces: Iterable[Piece]) -> Iterator[Answer]:
     """Pieces are made only as threads come free, which bounds memory."""
     running: deque[Future[Answer]] = deque()
-    with one_blas_thread, ThreadPoolExecutor(_N_THREADS) as threads:
+    with one_blas_thread, ThreadPoolExecutor(N_THREADS) as threads:
         for piece in pieces:
             running.append(threads.submit(copy_context().run, work, piece))
-            if len(running) >= _N_THREADS:
+            if len(running) >= N_THREADS:
                 yield running.popleft().result()
         yield from (future.result() for future in running)
 

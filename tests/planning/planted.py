@@ -7,6 +7,7 @@ from drillwise.forecasting.distribution import KNOTS, Distribution
 from drillwise.forecasting.forecasts import Forecasts
 from drillwise.jobs.standard import load_standard
 from drillwise.planning import coming_test, look_ahead, make_plan
+from drillwise.planning.learning.study import study_log
 from drillwise.records import build_records
 from drillwise.settings import Settings
 from drillwise.standards import described_by, pass_mark_standard
@@ -52,7 +53,9 @@ def planned(records, standard=None, forecast=from_own_means, week=None, places=N
     settings = Settings.model_validate({"plan": plan, "week": week, "remedial_places": places})
     test = coming_test(records, standard or pass_mark_standard(records.subjects), settings)
     outlook = look_ahead(records, test, forecast(records, test.queries))
-    return outlook, make_plan(records, test, outlook, settings)
+    return outlook, make_plan(
+        records, test, outlook, settings, study_log(records, test.rows, settings.plan)
+    )
 
 
 EVENTS = {

@@ -16,7 +16,7 @@ from drillwise.language import later, speaking
 from drillwise.planning import ComingTest, Outlook, Plan, coming_test, look_ahead, make_plan
 from drillwise.planning.hours.limits import Limits, limits_of
 from drillwise.planning.learning.revision import revised
-from drillwise.planning.learning.study import study_log
+from drillwise.planning.learning.study import Study, study_log
 from drillwise.planning.names import resolved
 from drillwise.progress import report_progress
 from drillwise.records import Records
@@ -54,37 +54,50 @@ def plan(
     seed: int = 0,
     yes: bool = False,
     settings: Settings | None = None,
-    test: ComingTest | None = None,
 ) -> Planned:
-    """Forecast the next test, training a model unless given one, and plan weekly `hours`.
-
-    `test` is from `plannable_test`, if that has been called already.
-    """
+    """Forecast the next test, training a model unless given one, and plan weekly `hours`."""
     inputs, chosen = with_standard(load_beside(source, standard, settings, yes=yes), standard)
     with speaking(inputs.language):
         if out is not None:
             refuse_unless_free(Path(out), inputs.paths)
         inputs = with_hours(inputs, hours)
-        records, settings = inputs.records, inputs.settings
-        test = test or plannable_test(inputs, chosen)
+        test = plannable_test(inputs, chosen)
         if isinstance(model, str | Path):
             model = model_file.load(Path(model))
-        model = model or fit(records, options_for_planning(kind, seed))
-        report_progress(later("Forecasting the next test"))
-        forecasts = model.forecast(records, test.queries)
-        if study := study_log(records, test.rows, settings.plan):
-            study = study if settings.plan.remedial_only else study.within(_limits(inputs, test))
-            forecasts = revised(forecasts, study, partial(model.forecast, records, joint=False))
-        outlook = look_ahead(records, test, forecasts, seed)
-        made = make_plan(records, test, outlook, settings, study)
-        subject = made.trainees["cheapest"].fill_null(outlook.trainees["subject"])
-        outlook = replace(outlook, trainees=outlook.trainees.with_columns(subject=subject))
-        inputs = replace(inputs, records=_with_dropped_pins(records, made.limits))
-        planned = Planned(inputs, chosen, test, model, outlook, made)
+        model = model or fit(inputs.records, options_for_planning(kind, seed))
+        planned = planned_with(model, inputs, chosen, test, study_for(inputs, test), seed)
         if out is not None:
             with output_folder(Path(out), inputs.paths, job="plan") as folder:
                 _write(planned, folder)
     return planned
+
+
+def planned_with(
+    model: Model,
+    inputs: Inputs,
+    standard: Standard | None,
+    test: ComingTest,
+    study: Study | None,
+    seed: int,
+) -> Planned:
+    records = inputs.records
+    report_progress(later("Forecasting the next test"))
+    forecasts = model.forecast(records, test.queries)
+    if study:
+        forecasts = revised(forecasts, study, partial(model.forecast, records, joint=False))
+    outlook = look_ahead(records, test, forecasts, seed)
+    made = make_plan(records, test, outlook, inputs.settings, study)
+    subject = made.trainees["cheapest"].fill_null(outlook.trainees["subject"])
+    outlook = replace(outlook, trainees=outlook.trainees.with_columns(subject=subject))
+    inputs = replace(inputs, records=_with_dropped_pins(records, made.limits))
+    return Planned(inputs, standard, test, model, outlook, made)
+
+
+def study_for(inputs: Inputs, test: ComingTest) -> Study | None:
+    """Of the training log, within today's limits."""
+    settings = inputs.settings.plan
+    study = study_log(inputs.records, test.rows, settings)
+    return study.within(_limits(inputs, test)) if study and not settings.remedial_only else study
 
 
 def with_hours(inputs: Inputs, hours: float | None) -> Inputs:

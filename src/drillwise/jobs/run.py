@@ -14,7 +14,14 @@ from drillwise.forecasting import model_file
 from drillwise.forecasting.model import Model, fit
 from drillwise.forecasting.options import Kind
 from drillwise.jobs.inputs import Source
-from drillwise.jobs.plan import Planned, options_for_planning, plan, plannable_test, with_hours
+from drillwise.jobs.plan import (
+    Planned,
+    options_for_planning,
+    plannable_test,
+    planned_with,
+    study_for,
+    with_hours,
+)
 from drillwise.jobs.standard import load_beside, with_standard
 from drillwise.language import later, speaking
 from drillwise.planning.graduation import with_graduation_chances
@@ -31,7 +38,7 @@ from drillwise.reports.week.papers import REVIEW, week_tables, write_papers
 from drillwise.reports.workbook import WORKBOOK, write_workbook
 from drillwise.settings import Settings
 from drillwise.standards import Grades, grade
-from drillwise.workers import one_blas_thread
+from drillwise.workers import N_THREADS, one_blas_thread
 
 MODEL = "model.safetensors"
 WHAT_IF = f"{FOLDER}/what_if.npz"
@@ -97,12 +104,14 @@ def run(
             options = model.options if model else options_for_planning(kind, seed)
             inputs = with_hours(inputs, hours)
             records, test = inputs.records, plannable_test(inputs, rules)
+            # The other threads take these in the order in which they are needed.
+            study = meanwhile(study_for, inputs, test)
             grades = grade(records, rules, inputs.settings.roster) if rules else None
-            findings = meanwhile(look_back, records, test, grades, options)
             review = meanwhile(review_training, records, rules, inputs.settings.plan.halving_hours)
+            findings = meanwhile(look_back, records, test, grades, options)
             model = model or fit(records, options)
             declines = meanwhile(who_fell, records, test, model)
-            planned = plan(inputs, model=model, standard=standard, seed=seed, test=test)
+            planned = planned_with(model, inputs, rules, test, study.result(), seed)
             done = _assembled(planned, grades, review.result(), simulated)
             report_progress(later("Trying the forecast on the last test"))
             briefing = with_findings(done.briefing, findings.result(), declines.result())
@@ -141,7 +150,7 @@ def _using_all_cores() -> Iterator[Callable[..., Future[Any]]]:
     usual = gc.get_threshold()
     gc.set_threshold(100_000)
     try:
-        with one_blas_thread, ThreadPoolExecutor(3) as threads:
+        with one_blas_thread, ThreadPoolExecutor(max(N_THREADS - 1, 1)) as threads:
             yield start
     finally:
         gc.set_threshold(*usual)

@@ -15,7 +15,7 @@ from drillwise.planning.hours.limits import STEP, Limits, limits_of
 from drillwise.planning.hours.problem import Problem
 from drillwise.planning.hours.solving import solve
 from drillwise.planning.learning.effects import ASSUMED, ESTIMATED, effects_of_training
-from drillwise.planning.learning.study import Study, study_log
+from drillwise.planning.learning.study import Study
 from drillwise.planning.names import resolved
 from drillwise.planning.outlook import Outlook
 from drillwise.planning.what_if import WhatIf
@@ -162,14 +162,13 @@ def make_plan(
     test: ComingTest,
     outlook: Outlook,
     settings: Settings,
-    study: Study | None = None,
+    study: Study | None,
 ) -> Plan:
-    """`study` is of the training log, if it has been made already."""
+    """`study` is of the training log, if there is one to learn from."""
     chosen = resolved(settings.plan, records, settings.subjects)
     listed = outlook.trainees.filter(pl.col("rank") <= outlook.n_listed(settings.remedial_places))
     only = listed["trainee"].to_list() if chosen.remedial_only else None
     limits = limits_of(records, test.rows, chosen, settings.week, only)
-    study = study or study_log(records, test.rows, chosen)
     effects = effects_of_training(outlook, study, limits, chosen)
     problem = Problem(
         outlook.prospects,
