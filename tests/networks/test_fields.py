@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from drillwise.errors import InputError
-from drillwise.networks import Encoder
+from drillwise.networks import Encoder, Schedule
 from drillwise.networks.batches import Batcher
 from drillwise.networks.fields import BLANK, UNSEEN
 
@@ -86,7 +86,7 @@ def test_an_epoch_holds_every_row_once_and_a_batch_every_code_once(batch):
     random = np.random.default_rng(0)
     table = pl.DataFrame({str(n): random.integers(n, size=300).astype(str) for n in (3, 40, 900)})
     fields = Encoder.fit(table).encode(table)
-    batcher = Batcher(fields, np.arange(300), np.ones(300), batch)
+    batcher = Batcher(fields, np.arange(300), np.ones(300), Schedule(batch))
     met = []
     for group, n_batches in batcher.epoch(random):
         for index in range(n_batches):

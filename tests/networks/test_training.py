@@ -13,7 +13,7 @@ import pytest
 from drillwise.errors import InputError
 from drillwise.networks import Design, Encoder, Schedule
 from drillwise.networks.kinds import KINDS
-from drillwise.networks.training import train
+from drillwise.networks.training import rehearse, train
 from drillwise.progress import watching
 
 SMALL = Design(layers=2, width=16, embedding=4, dropout=0.1)
@@ -175,6 +175,24 @@ def test_rows_ids_and_rates_need_no_new_compilation():
     table, scores = planted(20_000, n_trainees=5000)
     schedule = Schedule(epochs=2, learning_rate=0.1, seed=5)
     train(replace(SMALL, dropout=0), schedule, Encoder.fit(table).encode(table), scores)
+    assert _run_steps._cache_size() == before
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_room_for_more_fields_changes_nothing_that_is_learnt(kind):
+    tight, roomy = (fitted(replace(SMALL, kind=kind), epochs=2, room=r) for r in [(0, 0), (5, 3)])
+    for name, weights in tight.weights.items():
+        np.testing.assert_allclose(roomy.weights[name], weights, atol=1e-3, err_msg=name)
+
+
+def test_a_rehearsal_compiles_for_any_table_that_fits_the_room():
+    from drillwise.networks.steps import _run_steps
+
+    schedule = Schedule(epochs=1, room=(5, 3))
+    rehearse(SMALL, schedule)
+    before = _run_steps._cache_size()
+    for table in (TABLE, TABLE.drop("subject").with_columns(height=SCORES)):
+        train(SMALL, schedule, Encoder.fit(table).encode(table), SCORES)
     assert _run_steps._cache_size() == before
 
 

@@ -1,9 +1,7 @@
 """The default model: the ability model, a correction of it, and what comments add."""
 
 from dataclasses import dataclass, replace
-from importlib import import_module
 from math import ceil
-from threading import Thread
 from typing import Self
 
 import numpy as np
@@ -14,7 +12,12 @@ from drillwise.forecasting.distribution import Floats, Indices, Mask
 from drillwise.forecasting.options import Options, Task
 from drillwise.forecasting.rows import Estimate, Findings, Rows, Trials
 from drillwise.forecasting.second_stage.comments import comment_shift, fit_comments
-from drillwise.forecasting.second_stage.correction import FEWEST_ROWS, Corrected, Correction
+from drillwise.forecasting.second_stage.correction import (
+    FEWEST_ROWS,
+    Corrected,
+    Correction,
+    compile_meanwhile,
+)
 from drillwise.language import later
 from drillwise.progress import report_progress
 
@@ -38,8 +41,7 @@ class Blend:
         ticket = random.permutation(person.max() + 1)[person]
         corrects = options.epochs is not None or len(ticket) >= FEWEST_ROWS
         if corrects:
-            # JAX takes half a second to load, which the first stage can spend too.
-            Thread(target=import_module, args=["drillwise.networks.steps"]).start()
+            compile_meanwhile(options)
         report_progress(later("Fitting the ability model"))
         fold = ticket % _N_FOLDS
         ability, found = Ability.fit(task, history, fold, random)

@@ -23,7 +23,7 @@ from drillwise.forecasting.scales import subject_scales
 from drillwise.forecasting.second_stage.comments import character_grams, latest_comments
 from drillwise.forecasting.shards import sample
 from drillwise.records import Records, feature_columns, values_on_day
-from drillwise.records.roster import LISTED, ON_THE_DAY, listed_on_day
+from drillwise.records.roster import LISTED, ON_THE_DAY, dated_listings, listed_on_day
 
 _FAMILY_SIZE = 24
 _SHORTEST_TREND = 28
@@ -123,6 +123,7 @@ class Layout:
 
     def rows(self, records: Records, queries: pl.DataFrame | None = None) -> tuple[Rows, Rows]:
         """The usable results in order of series and time, and the queries in their own order."""
+        records = replace(records, listings=dated_listings(records))
         results = records.usable
         queries = results.clear() if queries is None else queries
         people = pl.concat([records.results["trainee"], queries["trainee"]]).unique().sort()

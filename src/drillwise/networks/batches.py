@@ -8,6 +8,7 @@ import numpy as np
 
 from drillwise.networks.fields import Fields
 from drillwise.networks.layers import Array
+from drillwise.networks.options import Schedule
 
 MOST_ROWS, MOST_BATCHES = 16_384, 64
 """In one group."""
@@ -38,12 +39,18 @@ class Batches(NamedTuple):
 class Batcher:
     """Sizes are padded to powers of two, so that few are ever compiled."""
 
-    def __init__(self, fields: Fields, targets: np.ndarray, weights: np.ndarray, batch: int):
+    def __init__(
+        self, fields: Fields, targets: np.ndarray, weights: np.ndarray, schedule: Schedule
+    ) -> None:
         self.fields = fields
+        self.n_categories = max(len(fields.sizes), schedule.room[0])
+        n_spare = max(schedule.room[1] - fields.numbers.shape[1], 0)
+        self.numbers = np.pad(fields.numbers, [(0, 0), (0, n_spare)])
         self.targets, self.weights = targets.astype(np.float32), weights.astype(np.float32)
-        self.batch = min(batch, _padded(len(fields), 256))
+        self.batch = min(schedule.batch, _padded(len(fields), 256))
         self.n_steps = ceil(len(fields) / self.batch)
-        self.n_slots = _padded(sum(min(size, self.batch) for size in fields.sizes), 512)
+        n_used = sum(min(size, self.batch) for size in fields.sizes)
+        self.n_slots = _padded(n_used + (self.n_categories > len(fields.sizes)), 512)
         self.n_codes = _padded(sum(fields.sizes) + 1, 16_384)
         self.counts = np.bincount(fields.codes[weights > 0].ravel(), minlength=self.n_codes)
         # A column no larger than a batch is worked on whole at every step.
@@ -67,7 +74,7 @@ class Batcher:
                 slots,
                 self.rarity[codes],
                 self.counts[codes].astype(np.float32),
-                self.fields.numbers.take(rows, axis=0),
+                self.numbers.take(rows, axis=0),
                 self.targets[rows],
                 self.weights[rows] * real,
                 random.integers(2**32, size=n_batches, dtype=np.uint32),
@@ -75,9 +82,10 @@ class Batcher:
             yield batches, min(n_batches, self.n_steps - first)
 
     def _slots(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        # Slots left over point at the table's last row, which belongs to no column.
+        # Slots left over point at the table's last row, which belongs to no column and stays zero.
+        # So do the fields that only fill the room.
         codes = np.full((len(values), self.n_slots), self.n_codes - 1, np.int32)
-        slots = np.empty_like(values)
+        slots = np.full((*values.shape[:2], self.n_categories), self.n_slots - 1, np.int32)
         first = 0
         for index, column in enumerate(self.fields.spans):
             size = column.stop - column.start

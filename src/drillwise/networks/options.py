@@ -51,6 +51,9 @@ class Schedule:
     """The weights kept are a moving average over about this many epochs; 0 keeps the last."""
     start_at_zero: bool = False
     """For fitting residuals: the untrained network predicts 0, and is kept if none does better."""
+    room: tuple[int, int] = (0, 0)
+    """Categories and numbers. Tables with no more than these share one compilation. It changes
+    nothing that is learnt, but each step takes as long as if the room were full."""
     seed: int = 0
 
     def __post_init__(self) -> None:

@@ -16,7 +16,7 @@ import numpy as np
 from drillwise.networks.batches import Batcher, Batches
 from drillwise.networks.compiling import COMPILER_OPTIONS, device_for, keep_compilations
 from drillwise.networks.kinds import forward
-from drillwise.networks.layers import Array, Mode
+from drillwise.networks.layers import Array, Mode, Weights
 from drillwise.networks.losses import loss
 from drillwise.networks.operations import dropout, linear, random_bits
 from drillwise.networks.options import Design, Schedule
@@ -37,6 +37,8 @@ class Tracked(NamedTuple):
 class State(NamedTuple):
     dense: Tracked
     """All weights but the table's, as one vector: few kernels to compile and to launch."""
+    is_real: Array
+    """False for the weights of fields that only fill the room, which stay zero."""
     table: Tracked
     """(n_codes, 1 + d): the categories' embeddings."""
     n_steps: Array
@@ -63,12 +65,18 @@ def run_epochs(
     """The averaged weights and the summed loss, after each epoch without end."""
     keep_compilations()
     dense = {name: value for name, value in initial.items() if name != "categories"}
-    layout = tuple((name, value.shape) for name, value in dense.items())
-    vector = np.concatenate([value.ravel() for value in dense.values()])
+    own_layout = tuple((name, value.shape) for name, value in dense.items())
+    real = _with_room(design, batcher, dense)
+    layout = tuple((name, mask.shape) for name, mask in real.items())
+    is_real = np.concatenate([mask.ravel() for mask in real.values()])
+    vector = np.zeros(len(is_real), np.float32)
+    vector[is_real] = np.concatenate([value.ravel() for value in dense.values()])
     n_codes = len(initial["categories"])
     table = np.pad(initial["categories"], [(0, batcher.n_codes - n_codes), (0, 0)])
     zero, device = np.float32(0), device_for(vector.size)
-    state = jax.device_put(State(_untrained(vector), _untrained(table), zero, zero), device)
+    state = jax.device_put(
+        State(_untrained(vector), is_real, _untrained(table), zero, zero), device
+    )
     rates = Rates(
         learning=np.float32(schedule.learning_rate),
         decay=np.float32(schedule.weight_decay),
@@ -82,7 +90,7 @@ def run_epochs(
         state = state._replace(summed_loss=jax.device_put(zero, device))
         for batches, n_batches in batcher.epoch(random):
             state = _run_steps(shape, layout, state, batches, np.int32(n_batches), rates)
-        learnt = _unpack(np.array(state.dense.average), layout)
+        learnt = _unpack(np.asarray(state.dense.average)[is_real], own_layout)
         learnt["categories"] = np.array(state.table.average)[:n_codes]
         yield learnt, float(state.summed_loss)
 
@@ -118,7 +126,8 @@ def _step(
         return (batch.weights * loss(outputs, batch.targets, jax.lax.stop_gradient)).sum()
 
     rows = Tracked(*(part[batch.codes] for part in state.table))
-    noise = random_bits(rows.value.shape, ~batch.seeds) / 2.0**31 - 1
+    in_use = batch.codes[:, None] < len(state.table.value) - 1
+    noise = in_use * (random_bits(rows.value.shape, ~batch.seeds) / 2.0**31 - 1)
     jittered = rows.value + noise * rates.jitter * jax.lax.rsqrt(1 + batch.counts[:, None])
     weights = _unpack(state.dense.value, layout) | {"categories": jittered}
     error, gradients = jax.value_and_grad(batch_loss)(weights)
@@ -126,15 +135,31 @@ def _step(
     n_steps = state.n_steps + 1
     # The average starts short, or it would long remember the untrained weights.
     share = jnp.maximum(rates.averaging, 3 / (n_steps + 2))
-    gradient = jnp.concatenate([gradients[name].ravel() for name, _ in layout])
+    gradient = jnp.concatenate([gradients[name].ravel() for name, _ in layout]) * state.is_real
     dense = _adam(state.dense, gradient, n_steps, rates.learning, rates.decay, share)
 
     # A code that comes seldom gets, when it does, the penalty and averaging that it missed.
     rarity = batch.rarity[:, None]
     gradient = gradients["categories"] + 2 * rates.shrinkage * rarity * rows.value
+    gradient *= in_use
     rows = _adam(rows, gradient, n_steps, rates.learning, 0, jnp.minimum(share * rarity, 1))
     table = jax.tree.map(lambda part, new: part.at[batch.codes].set(new), state.table, rows)
-    return State(dense, table, n_steps, state.summed_loss + error)
+    return State(dense, state.is_real, table, n_steps, state.summed_loss + error)
+
+
+def _with_room(design: Design, batcher: Batcher, dense: Weights) -> dict[str, Array]:
+    """Each weight's shape once the room is full, as a mask that is true at its own places."""
+    fields = batcher.fields
+    categories = np.arange(batcher.n_categories) < len(fields.sizes)
+    numbers = np.arange(batcher.numbers.shape[1]) < fields.numbers.shape[1]
+    x0 = np.repeat(np.append(categories, numbers), design.embedding)
+    masks = {name: np.ones(value.shape, bool) for name, value in dense.items()}
+    masks["numbers"] = numbers[:, None, None] & np.ones(dense["numbers"].shape[1:], bool)
+    if "cross" in dense:
+        masks |= {name: np.tile(x0, (len(dense[name]), 1)) for name in ("cross", "cross_bias")}
+    if "projection" in dense and design.kind != "nfm":
+        masks["projection"] = np.tile(x0[:, None], design.width)
+    return masks
 
 
 def _untrained(value: np.ndarray) -> Tracked:

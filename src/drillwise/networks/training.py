@@ -66,6 +66,13 @@ def train(
     )
 
 
+def rehearse(design: Design, schedule: Schedule) -> None:
+    """Load JAX and compile, for a table that is not ready yet and will fit `schedule.room`."""
+    nothing = np.empty((schedule.batch, 0), np.int32)
+    fields = Fields(nothing, nothing.astype(np.float32), sizes=[], n_knots=0)
+    train(design, replace(schedule, epochs=1), fields, np.zeros(len(fields)))
+
+
 def _passes(
     design: Design, schedule: Schedule, fields: Fields, targets: np.ndarray, weights: np.ndarray
 ) -> Iterator[tuple[dict[str, np.ndarray], float]]:
@@ -76,7 +83,7 @@ def _passes(
     initial = initial_weights(design, fields, random, silent=schedule.start_at_zero)
     yield initial, np.nan
 
-    batcher = Batcher(fields, targets, weights, schedule.batch)
+    batcher = Batcher(fields, targets, weights, schedule)
     for learnt, summed_loss in run_epochs(design, schedule, initial, batcher, random):
         if not np.isfinite(summed_loss):
             raise InputError("Training diverged. Use fewer layers or a lower learning rate.")

@@ -4,6 +4,7 @@ as held-out trainees bear them out. Cross-DeepFM also predicts how widely the er
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
+from threading import Thread
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,7 +14,7 @@ from drillwise.forecasting.distribution import Floats, Mask
 from drillwise.forecasting.options import Options
 from drillwise.forecasting.second_stage.trees import Trees
 from drillwise.networks import Design, Encoder, Fields, Network, Schedule
-from drillwise.networks.training import train
+from drillwise.networks.training import rehearse, train
 from drillwise.workers import spread
 
 MEMBERS = ("network", "trees")
@@ -28,6 +29,7 @@ _SCHEDULE = Schedule(
     patience=2,
     max_epochs=20,
     start_at_zero=True,
+    room=(8, 40),
 )
 _MOST_CATEGORIES = 40
 """The ability model has the effects of larger sets, which a second stage would only memorise."""
@@ -98,6 +100,11 @@ class Correction:
             change += share * guess.change
             log_spread += self.spread_share * guess.log_spread / max(n_networks, 1)
         return Corrected(change, log_spread)
+
+
+def compile_meanwhile(options: Options) -> None:
+    """Loading JAX and compiling take over a second, which the first stage can spend too."""
+    Thread(target=rehearse, args=[options.design(_DESIGN), options.schedule(_SCHEDULE)]).start()
 
 
 def _sd(table: pl.DataFrame) -> Floats:

@@ -7,7 +7,7 @@ from drillwise.records.roster.attributes import (
     values_on_day,
     with_latest,
 )
-from drillwise.records.roster.calendar import academic_year, dated_rounds
+from drillwise.records.roster.calendar import academic_year, dated_listings, dated_rounds
 from drillwise.records.roster.presence import REASONS, expected_at, left_out
 from drillwise.records.roster.profiles import profiles_on_day
 from drillwise.records.roster.units import in_wider_units, rolled_up, unit_path, units_within
@@ -17,6 +17,7 @@ __all__ = [
     "ON_THE_DAY",
     "REASONS",
     "academic_year",
+    "dated_listings",
     "dated_rounds",
     "expected_at",
     "in_wider_units",
