@@ -1,16 +1,18 @@
 """What is guessed is asked once for a layout, and the answer reaches no further than it should."""
 
 import datetime
+from types import SimpleNamespace
 
 import pytest
 from sheets.made import expected, results_of, save
 from sheets.test_layouts import LAYOUTS
 from typer.testing import CliRunner
 
-from drillwise.cli import app, asking
+from drillwise.cli import app, asking, common
 from drillwise.jobs.check import check
 from drillwise.jobs.inputs import load
 from drillwise.jobs.standard import with_standard
+from drillwise.jobs.train import train
 from drillwise.records import OpenQuestions, require_directions
 from drillwise.settings import Settings, read_settings
 from drillwise.settings.editing import changing
@@ -101,6 +103,30 @@ def test_the_command_exits_2_without_a_terminal_and_goes_on_with_yes(tmp_path):
     assert (asked.exit_code, taken.exit_code) == (2, 0)
     assert "guessed: its header is not known" in taken.stdout
     assert "known: a known event or course" in taken.stdout
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "check",
+        *(f"{name} --out out" for name in ("grade", "plan", "run", "evaluate", "experiments")),
+        "train --model model",
+        "predict --model model --queries q.csv --out p.csv",
+        "fill --template t.csv --out filled.csv",
+    ],
+)
+def test_every_command_that_reads_asks_in_a_terminal(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (folder := tmp_path / "academy").mkdir()
+    save(folder / "a.csv", SPRING)
+    save(tmp_path / "t.csv", "ID|Knots\nK1|")
+    if command.startswith("predict"):
+        train(folder, "model", yes=True)
+    terminal = SimpleNamespace(isatty=lambda: True)
+    monkeypatch.setattr(common, "sys", SimpleNamespace(stdin=terminal, stderr=terminal))
+    result = CliRunner().invoke(app, [*command.split(), "academy"], input="\n")
+    assert isinstance(result.exception, common.Answered)
+    assert not check(folder).questions
 
 
 def test_a_terminal_saves_the_answer_with_any_change(tmp_path, monkeypatch):

@@ -17,6 +17,7 @@ from drillwise.workers import using_cluster
 
 if TYPE_CHECKING:
     from drillwise.jobs.inputs import Inputs
+    from drillwise.settings import Settings
 
 Sources = Annotated[
     list[Path], typer.Argument(metavar="FOLDER", help="A folder of spreadsheets, or single files.")
@@ -56,13 +57,14 @@ def working_on(
     cluster: str | None,
     standard: str | None = None,
     *,
+    settings: "Settings | None" = None,
     yes: bool = False,
 ) -> Iterator["Inputs"]:
     """Read the sources for a job, and show its progress and errors in their language."""
     from drillwise.jobs.standard import load_beside
 
     with exiting_on_bad_input(language, sources), progress_bar():
-        inputs = load_beside(sources, standard, yes=yes)
+        inputs = load_beside(sources, standard, settings, yes=yes)
     inputs = replace(inputs, language=language or inputs.language)
     with exiting_on_bad_input(inputs.language, sources), progress_bar(), using_cluster(cluster):
         yield inputs

@@ -1,13 +1,19 @@
 """`drillwise fill`."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from drillwise.cli.common import LanguageOption, Sources, StandardOption, Yes, exiting_on_bad_input
-from drillwise.language import _
+from drillwise.cli.common import (
+    LanguageOption,
+    Sources,
+    StandardOption,
+    Yes,
+    exiting_on_bad_input,
+    working_on,
+)
+from drillwise.language import _, speaking
 
 
 def fill(
@@ -21,13 +27,12 @@ def fill(
     """Fill a copy of your own upload template with the results of the test just held."""
     from drillwise.jobs.fill import fill as job
     from drillwise.jobs.fill import settings_without
-    from drillwise.jobs.standard import load_beside
 
     with exiting_on_bad_input(language):
-        inputs = load_beside(sources, standard, settings_without(template, sources, None), yes=yes)
-    inputs = replace(inputs, language=language or inputs.language)
-    with exiting_on_bad_input(inputs.language):
+        settings = settings_without(template, sources, None)
+    with working_on(sources, language, None, standard, settings=settings, yes=yes) as inputs:
         filled = job(inputs, template, out)
+    with speaking(inputs.language):
         for sheet, row, trainee, name, lacks in filled.incomplete.iter_rows():
             place = row and _("{sheet}, row {row}", sheet=sheet, row=row)
             print(" ".join(filter(None, (place, trainee, name))) + f": {lacks}")

@@ -3,7 +3,14 @@ from typing import Annotated
 
 from typer import Option
 
-from drillwise.cli.common import Cluster, Sources, StandardOption, Yes, progress_bar
+from drillwise.cli.common import (
+    Cluster,
+    Sources,
+    StandardOption,
+    Yes,
+    exiting_on_bad_input,
+    progress_bar,
+)
 from drillwise.workers import using_cluster
 
 
@@ -21,6 +28,6 @@ def predict(
     """Forecast each query, with a 90% interval, a chance of passing and reasons."""
     from drillwise.jobs.predict import predict
 
-    with progress_bar(), using_cluster(cluster):
+    with exiting_on_bad_input(sources=sources), progress_bar(), using_cluster(cluster):
         predict(sources, model, queries, out, standard=standard, yes=yes)
     print(out)

@@ -3,7 +3,15 @@ from typing import Annotated, Literal
 
 from typer import Option
 
-from drillwise.cli.common import Cluster, Kind, Seed, Sources, Yes, progress_bar
+from drillwise.cli.common import (
+    Cluster,
+    Kind,
+    Seed,
+    Sources,
+    Yes,
+    exiting_on_bad_input,
+    progress_bar,
+)
 from drillwise.workers import using_cluster
 
 
@@ -30,7 +38,7 @@ def train(
     """Learn from the results and write one model file."""
     from drillwise.jobs.train import train
 
-    with progress_bar(), using_cluster(cluster):
+    with exiting_on_bad_input(sources=sources), progress_bar(), using_cluster(cluster):
         train(
             sources,
             model,
