@@ -18,8 +18,11 @@ _WORDS = (
 _COUNTED = rf"([0-9]+|{'|'.join(_WORDS)})"
 
 
-def natural(name: str) -> list[tuple[int, str]]:
-    """A key that puts Week 2 before Week 10, and 第二季度 before 第三季度."""
+def chronological(name: str) -> list[tuple[int, str]]:
+    """A key that puts Week 2 before Week 10, and 第二季度 before 第三季度 and spring before autumn.
+
+    `ordering` has the order in which names are shown, which knows nothing of time.
+    """
     parts = re.split(_COUNTED, folded(name))
     return [
         (_TURNS.get(part) or int(part[:30]), "") if i % 2 else (0, part)
@@ -42,6 +45,6 @@ def in_turn(names: Sequence[str]) -> list[str] | None:
 
 def _turn(name: str) -> tuple[int, ...]:
     """The year, or 0, and then whatever else counts in a name."""
-    counts = [count for count, _ in natural(name)[1::2]]
+    counts = [count for count, _ in chronological(name)[1::2]]
     year = next((count for count in counts if 1950 <= count <= 2100), 0)
     return year, *(count for count in counts if not year or count != year)

@@ -8,7 +8,7 @@ from pathlib import Path
 from drillwise.errors import InputError
 from drillwise.files import TABLE_SUFFIXES, is_output_folder
 from drillwise.national_ids import hide
-from drillwise.records.order import natural
+from drillwise.records.order import chronological
 
 
 def input_files(paths: Sequence[Path], leave_out: Path | None = None) -> dict[str, Path]:
@@ -30,7 +30,7 @@ def input_files(paths: Sequence[Path], leave_out: Path | None = None) -> dict[st
             taken.add(found.setdefault(Path(os.path.realpath(file)), name))
     found.pop(leave_out.resolve() if leave_out else Path(), None)
     named: dict[str, Path] = {}
-    for file in sorted(found, key=lambda file: natural(_shown(found[file]))):
+    for file in sorted(found, key=lambda file: chronological(_shown(found[file]))):
         shown = _shown(found[file])
         named[shown if shown not in named else f"{shown} ({len(named)})"] = file
     return named
