@@ -1,6 +1,7 @@
 """Time `check` and `grade` on simulated workbooks, and the reading of a tidy CSV file.
 
 Run: python benchmarks/reading.py [--trainees 3600 36000] [--rows 1000000 10000000]
+                                  [--files 200 2000]
 Without options, only the smaller of each pair is run.
 """
 
@@ -54,6 +55,23 @@ def time_workbooks(n_trainees, scratch, repeats):
             )
 
 
+def time_small_files(n_files, scratch):
+    """A workbook for each squad of 30 and each of 16 tests, with four events."""
+    folder, random = scratch / f"{n_files} files", np.random.default_rng(0)
+    folder.mkdir()
+    for squad, test in (divmod(number, 16) for number in range(n_files)):
+        day = str(np.datetime64("2025-01-06") + 42 * test + squad % 5)
+        with xlsxwriter.Workbook(folder / f"Squad {squad} {day}.xlsx") as book:
+            sheet = book.add_worksheet()
+            sheet.write_row(0, 0, ["ID", "Date", "Push-ups", "Sit-ups", "Pull-ups", "3 km run"])
+            for row in range(1, 31):
+                *counts, run = random.normal([45, 55, 12, 800], [8, 8, 2, 50]).astype(int).tolist()
+                time_of_run = f"{run // 60}:{run % 60:02}"
+                sheet.write_row(row, 0, [f"S{squad:03}{row:02}", day, *counts, time_of_run])
+    cost = measure([sys.executable, "-m", "drillwise", "check", folder])
+    print(f"check, {n_files:,} small workbooks: {cost.seconds:.2f} s, {cost.megabytes:.0f} MB")
+
+
 def time_tidy(n_rows, scratch, repeats):
     row = pl.int_range(n_rows)
     pl.select(
@@ -87,11 +105,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trainees", type=int, nargs="*", default=[3600])
     parser.add_argument("--rows", type=int, nargs="*", default=[1_000_000])
+    parser.add_argument("--files", type=int, nargs="*", default=[200])
     parser.add_argument("--repeats", type=int, default=2, help="the best time is shown")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         for n_trainees in options.trainees:
             time_workbooks(n_trainees, Path(scratch), options.repeats)
+        for n_files in options.files:
+            time_small_files(n_files, Path(scratch))
         for n_rows in options.rows:
             time_tidy(n_rows, Path(scratch), options.repeats)
 

@@ -42,7 +42,7 @@ SAMPLE_PER_SUBJECT = 2000
 
 def implausible(name: str, values: pl.Series) -> pl.Series:
     if name not in PLAUSIBLE or values.dtype == pl.String:
-        return pl.repeat(False, len(values), eager=True)
+        return pl.Series([False]).new_from_index(0, len(values))
     return ~values.is_between(*PLAUSIBLE[name]).fill_null(True)
 
 

@@ -39,6 +39,7 @@ def key(text: str) -> str:
     return re.sub(r"[\s_\-.*:'’,、]+", "", folded(text))
 
 
+@lru_cache(2**16)
 def word_key(word: str) -> str:
     """`key` for grade words, among which A- is not A."""
     return key(word) + "-" * folded(word).endswith("-")

@@ -1,6 +1,5 @@
 """What was read, as CSV files and as words for a person to check."""
 
-from dataclasses import asdict
 from pathlib import Path
 
 import polars as pl
@@ -139,7 +138,7 @@ def write_read_back(records: Records, tables: list[TableReading], folder: Path) 
             "file": t.file,
             "sheet": t.sheet,
             "table": t.kind,
-            **asdict(column),
+            **vars(column),
             "reason": _(column.reason),
         }
         for t in tables

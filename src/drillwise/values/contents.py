@@ -44,8 +44,8 @@ def is_measure(text: str) -> bool:
 
 def marks_completion(cells: Cells) -> bool:
     """Whether complete and incomplete are the marks themselves, with no number beside them."""
-    words = {*map(word_key, cells.sample)}
-    return "complete" in words and all(map(status_of, words))
+    words = cells.sample
+    return all(status_of(word_key(it)) for it in words) and "complete" in map(word_key, words)
 
 
 def content_of(cells: Cells) -> str | None:

@@ -1,5 +1,6 @@
 """Who each row is about: by an id, by a name, or by nothing but its place."""
 
+import numpy as np
 import polars as pl
 
 from drillwise.language import later
@@ -119,10 +120,9 @@ def same_spelling(ids: list[pl.Series], is_roster: list[bool]) -> list[pl.Series
         others = pl.concat(found for found in ids if found is not roster)
         if others.is_in(roster.implode()).all():
             return ids
-    spellings = pl.concat(
-        found.drop_nulls().unique().to_frame("id").with_columns(table=i, listed=listed)
-        for i, (found, listed) in enumerate(zip(ids, is_roster, strict=True))
-    )
+    table = np.repeat(np.arange(len(ids)), [*map(len, ids)])
+    every = {"id": pl.concat(ids), "table": table, "listed": np.array(is_roster)[table]}
+    spellings = pl.DataFrame(every).drop_nulls().unique()
     text, listed, twice = pl.col("id"), pl.col("listed"), pl.col("twice")
     loose = text.str.replace_all("[ ,]", "").str.to_uppercase().str.strip_chars_start("0")
     fullest = text.sort_by(text.str.len_chars(), listed, text, descending=[True, True, False])

@@ -45,6 +45,7 @@ class Outcomes:
     """Each array has an entry for each row of the table."""
 
     subjects: pl.Series
+    has_subject: Mask
     values: Floats
     states: NDArray[np.int8]
     is_retest: Mask
@@ -74,9 +75,12 @@ def read_outcomes(
         cells, cells.has_text if fields.usual_mark == COMMA else is_odd, index, len(parts)
     )
     numbered = _parts_with(cells, is_number, index, len(parts))
-    values = cells.spread(pl.Series(plainly.values)).to_numpy(writable=True)
     found = Outcomes(
-        names[index], values, plainly.states[codes], cells.rows_with(plainly.is_retest)
+        names[index],
+        index < len(parts),
+        plainly.values[codes],
+        plainly.states[codes],
+        cells.rows_with(plainly.is_retest),
     )
 
     hints = [_hints(fields, column, part) for part in parts]

@@ -91,10 +91,7 @@ def results_of(
         apply_statuses(fields, column, outcomes)
         own = _outcome_fields(table, column, outcomes) | _from_companions(fields, column, general)
         frame = pl.DataFrame(shared | own).hstack(table.block.sources(column.index))
-        is_unread, has_subject = (
-            outcomes.states == UNREADABLE,
-            own["subject"].is_not_null().to_numpy(),
-        )
+        is_unread, has_subject = outcomes.states == UNREADABLE, outcomes.has_subject
         is_given = (outcomes.states != BLANK) & ~is_unread
         fields.note(UNREADABLE_RESULT, column, np.flatnonzero(is_unread))
         fields.note(NO_SUBJECT, column, np.flatnonzero(is_given & ~has_subject))

@@ -45,9 +45,8 @@ def workbook_grids(path: Path, name: str, notes: Notes) -> Iterator[Grid]:
         titles = [about.name for about in book.sheets_metadata if _is_wanted(about, name, notes)]
         # calamine parses the next sheet on another core while this one's cells are made.
         with ThreadPoolExecutor(1) as thread:
-            for title, (sheet, merges) in zip(
-                titles, thread.map(partial(_parsed, book), titles), strict=True
-            ):
+            parsed = (thread.map if titles[1:] else map)(partial(_parsed, book), titles)
+            for title, (sheet, merges) in zip(titles, parsed, strict=True):
                 shown = hide(title)
                 notes.problems += [
                     f.in_cells(name, shown, cells) for f, cells in faults.get(title, ())
