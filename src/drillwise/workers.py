@@ -6,17 +6,20 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar, copy_context
-from threading import Lock
-from typing import TypeVar
+from threading import Lock, Semaphore
+from typing import Any, TypeVar
 
 import threadpoolctl
 
 from drillwise.errors import InputError
+from drillwise.progress import watching
 
 Piece = TypeVar("Piece")
 Answer = TypeVar("Answer")
 
-N_THREADS = min(os.cpu_count() or 1, 4)
+_N_THREADS = min(os.cpu_count() or 1, 4)
+_spare_cores = Semaphore(_N_THREADS - 1)
+"""Shared by nested and side-by-side work: more threads than cores only queue for Python's lock."""
 _PATIENCE_SECONDS = 15
 _cluster: ContextVar[Executor | None] = ContextVar("cluster", default=None)
 
@@ -57,14 +60,37 @@ def spread(work: Callable[[Piece], Answer], pieces: Iterable[Piece]) -> Iterator
 
 
 def on_threads(work: Callable[[Piece], Answer], pieces: Iterable[Piece]) -> Iterator[Answer]:
-    """Pieces are made only as threads come free, which bounds memory."""
+    """On the caller's core and any that are spare. Pieces are made only as threads come free,
+    which bounds memory."""
     running: deque[Future[Answer]] = deque()
-    with one_blas_thread, ThreadPoolExecutor(N_THREADS) as threads:
+    with one_blas_thread, ExitStack() as cores, ThreadPoolExecutor(_N_THREADS) as threads:
         for piece in pieces:
-            running.append(threads.submit(copy_context().run, work, piece))
-            if len(running) >= N_THREADS:
+            if running and not _take_a_core(cores):
                 yield running.popleft().result()
+            running.append(threads.submit(copy_context().run, work, piece))
         yield from (future.result() for future in running)
+
+
+@contextmanager
+def in_background() -> Iterator[Callable[..., Future[Any]]]:
+    """Yields a function that queues work for the other cores. That work reports no progress."""
+
+    def on_a_core(work: Callable[..., Any], *arguments: Any) -> Any:
+        with watching(None), ExitStack() as cores:
+            _take_a_core(cores)
+            return work(*arguments)
+
+    def start(work: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        return threads.submit(copy_context().run, on_a_core, work, *arguments)
+
+    with one_blas_thread, ThreadPoolExecutor(max(_N_THREADS - 1, 1)) as threads:
+        yield start
+
+
+def _take_a_core(until_closed: ExitStack) -> bool:
+    if is_taken := _spare_cores.acquire(blocking=False):
+        until_closed.callback(_spare_cores.release)
+    return is_taken
 
 
 @contextmanager

@@ -1,13 +1,10 @@
 """The whole job: from a folder of spreadsheets to reports."""
 
 import gc
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterator
 from contextlib import contextmanager
-from contextvars import copy_context
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from drillwise.files import output_folder, refuse_unless_free
 from drillwise.forecasting import model_file
@@ -26,7 +23,7 @@ from drillwise.jobs.standard import load_beside, with_standard
 from drillwise.language import later, speaking
 from drillwise.planning.graduation import with_graduation_chances
 from drillwise.planning.learning.review import Review, review_training
-from drillwise.progress import report_progress, watching
+from drillwise.progress import report_progress
 from drillwise.reports.briefing import FOLDER, Briefing
 from drillwise.reports.exports import tables_of, write_tables
 from drillwise.reports.gathering import gather, look_back, who_fell, with_findings, with_last_test
@@ -38,7 +35,7 @@ from drillwise.reports.week.papers import REVIEW, week_tables, write_papers
 from drillwise.reports.workbook import WORKBOOK, write_workbook
 from drillwise.settings import Settings
 from drillwise.standards import Grades, grade
-from drillwise.workers import N_THREADS, one_blas_thread
+from drillwise.workers import in_background
 
 MODEL = "model.safetensors"
 WHAT_IF = f"{FOLDER}/what_if.npz"
@@ -56,7 +53,7 @@ class Run:
     def write(self, folder: Path) -> None:
         """Into a draft from `files.output_folder`."""
         briefing = self.briefing
-        with speaking(briefing.language), _using_all_cores() as meanwhile:
+        with speaking(briefing.language), _seldom_collecting(), in_background() as meanwhile:
             report_progress(later("Writing the tables"))
             others = meanwhile(self._write_the_rest, folder)
             tables = tables_of(briefing) | (self.grades.tables() if self.grades else {})
@@ -94,7 +91,7 @@ def run(
 
     With `simulated`, each page says that its data is made up.
     """
-    with _using_all_cores() as meanwhile:
+    with _seldom_collecting(), in_background() as meanwhile:
         inputs, rules = with_standard(load_beside(source, standard, settings, yes=yes), standard)
         with speaking(inputs.language):
             if out is not None:
@@ -139,18 +136,11 @@ def _assembled(planned: Planned, grades: Grades | None, review: Review, simulate
 
 
 @contextmanager
-def _using_all_cores() -> Iterator[Callable[..., Future[Any]]]:
-    """Yields a function that starts work on another thread, which reports no progress."""
-
-    def start(work: Callable[..., Any], *arguments: Any) -> Future[Any]:
-        with watching(None):
-            return threads.submit(copy_context().run, work, *arguments)
-
-    # The collector stops every thread, and a run makes many objects but hardly any cycles.
+def _seldom_collecting() -> Iterator[None]:
+    """The collector stops every thread, and a run makes many objects but hardly any cycles."""
     usual = gc.get_threshold()
     gc.set_threshold(100_000)
     try:
-        with one_blas_thread, ThreadPoolExecutor(max(N_THREADS - 1, 1)) as threads:
-            yield start
+        yield
     finally:
         gc.set_threshold(*usual)
