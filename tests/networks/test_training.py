@@ -189,7 +189,7 @@ def test_a_rehearsal_compiles_for_any_table_that_fits_the_room():
     from drillwise.networks.steps import _run_steps
 
     schedule = Schedule(epochs=1, room=(5, 3))
-    rehearse(SMALL, schedule)
+    rehearse(SMALL, schedule, len(SCORES))
     before = _run_steps._cache_size()
     for table in (TABLE, TABLE.drop("subject").with_columns(height=SCORES)):
         train(SMALL, schedule, Encoder.fit(table).encode(table), SCORES)

@@ -41,7 +41,7 @@ class Blend:
         ticket = random.permutation(person.max() + 1)[person]
         corrects = options.epochs is not None or len(ticket) >= FEWEST_ROWS
         if corrects:
-            compile_meanwhile(options)
+            compile_meanwhile(options, len(ticket))
         report_progress(later("Fitting the ability model"))
         fold = ticket % _N_FOLDS
         ability, found = Ability.fit(task, history, fold, random)

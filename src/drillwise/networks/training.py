@@ -66,9 +66,9 @@ def train(
     )
 
 
-def rehearse(design: Design, schedule: Schedule) -> None:
+def rehearse(design: Design, schedule: Schedule, n_rows: int) -> None:
     """Load JAX and compile, for a table that is not ready yet and will fit `schedule.room`."""
-    nothing = np.empty((schedule.batch, 0), np.int32)
+    nothing = np.empty((min(n_rows, schedule.batch), 0), np.int32)
     fields = Fields(nothing, nothing.astype(np.float32), sizes=[], n_knots=0)
     train(design, replace(schedule, epochs=1), fields, np.zeros(len(fields)))
 

@@ -102,9 +102,10 @@ class Correction:
         return Corrected(change, log_spread)
 
 
-def compile_meanwhile(options: Options) -> None:
+def compile_meanwhile(options: Options, n_rows: int) -> None:
     """Loading JAX and compiling take over a second, which the first stage can spend too."""
-    Thread(target=rehearse, args=[options.design(_DESIGN), options.schedule(_SCHEDULE)]).start()
+    design, schedule = options.design(_DESIGN), options.schedule(_SCHEDULE)
+    Thread(target=rehearse, args=[design, schedule, n_rows]).start()
 
 
 def _sd(table: pl.DataFrame) -> Floats:
