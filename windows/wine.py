@@ -32,6 +32,8 @@ __declspec(dllexport) BOOL WINAPI ProcessPrng(PBYTE bytes, SIZE_T length) {
 }
 """
 """Libraries written in Rust call this function of Windows 10, which Wine 8 lacks."""
+COARSE_CLOCK = "import time; time.time = lambda fine=time.time: fine() * 64 // 1 / 64"
+"""Dask waits for a reading to repeat, as Windows's 64 a second do. Wine's never repeat."""
 LONGEST_RUN_SECONDS = 900
 
 
@@ -102,7 +104,9 @@ def run_tests(top: Path, arguments: list[str]) -> None:
     install(top / "for-tests", *FOR_TESTS)
     shutil.rmtree(packages / "drillwise")
     shutil.copytree(HERE.parent / "src" / "drillwise", packages / "drillwise")
-    (packages / "for-tests.pth").write_text("../../../for-tests\n", encoding="utf-8")
+    (packages / "for-tests.pth").write_text(
+        f"../../../for-tests\n{COARSE_CLOCK}\n", encoding="utf-8"
+    )
     pytest = [top / "python" / "python.exe", "-I", "-m", "pytest", "-p", "no:cacheprovider"]
     finish(started(*pytest, *arguments, cwd=HERE.parent))
 
