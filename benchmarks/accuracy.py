@@ -8,6 +8,7 @@ spared the results that drillwise sets aside as impossible. See `tasks.py` for D
 """
 
 import argparse
+import compileall
 import os
 import sys
 import tempfile
@@ -19,6 +20,7 @@ from peers import PEERS
 from processes import Cost, measure
 from tasks import folder_tasks, movielens
 
+import drillwise
 from drillwise.jobs.inputs import load
 
 COLD, WARM = "drillwise", "drillwise, cache filled"
@@ -123,6 +125,8 @@ def main():
     tasks = [task for task in tasks if not args.only or {task.set, task.name} & {*args.only}]
     if not tasks:
         parser.error("no task is left to run")
+    # pip has done this for the peers, and does not for a checkout.
+    compileall.compile_dir(drillwise.__path__[0], quiet=1)
     rows = [row for task in tasks for row in run_task(task, args)]
     print_tables(pl.DataFrame(rows, infer_schema_length=None), args.peers)
 
