@@ -6,6 +6,7 @@ import pytest
 from roster.university import write
 
 from drillwise.errors import InputError
+from drillwise.forecasting.shards import shards
 from drillwise.jobs.inputs import load
 from drillwise.planning import coming_test
 from drillwise.records import build_records, roster
@@ -174,3 +175,13 @@ def test_sheets_known_only_by_their_year_still_move_everyone_up(tmp_path):
         write(tmp_path / f"test {year}.csv", [["ID", "Study year", "Push-ups (reps)"], *rows])
     test = coming_test(load(tmp_path).records, None, Settings())
     assert (test.date, test.left_out["trainee"].to_list()) == (None, PEOPLE[2::3])
+
+
+@pytest.mark.parametrize(("said", "unit"), [("Blue", "Blue"), ("Everyone", "Red")])
+def test_a_shard_has_only_its_own_listings_and_knows_their_units(said, unit, tmp_path):
+    listing(tmp_path, "roster 2026-01-05", PEOPLE, Unit=lambda it: "Red" if it < "S010" else "Blue")
+    sheet(tmp_path, "2026-06-05", PEOPLE, Unit=lambda it: said)
+    queries = pl.DataFrame({"trainee": "S000", "date": [date(2026, 2, 1), NEXT]})
+    [(shard, _)] = shards(load(tmp_path).records, queries)
+    assert set(shard.listings["trainee"]) == {"S000"}
+    assert roster.listed_on_day(shard, queries, ["unit"])["unit"].to_list() == ["Red", unit]

@@ -6,6 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from drillwise.records import Records
+from drillwise.records.roster import dated_listings
 
 _TRAINING_ROWS_A_SUBJECT, _FEWEST_TRAINING_ROWS, _MOST_TRAINING_ROWS = 1000, 100_000, 250_000
 ROWS_A_SHARD = 200_000
@@ -23,14 +24,15 @@ def sample(records: Records, seed: int, n_rows: int | None = None) -> Records:
     chosen = sizes.sample(fraction=1, shuffle=True, seed=seed).filter(before < n_rows)
     theirs = pl.col("trainee").is_in(chosen["trainee"].implode())
     trainees, results = records.trainees.filter(theirs), records.results.filter(theirs)
-    return replace(records, trainees=trainees, results=results)
+    listings = dated_listings(records).filter(theirs)
+    return replace(records, trainees=trainees, results=results, listings=listings)
 
 
 def shards(records: Records, queries: pl.DataFrame) -> Iterator[tuple[Records, pl.DataFrame]]:
     """Queries with their trainees' history, few enough at a time to bound memory."""
     asked = pl.col("trainee").is_in(queries["trainee"].unique().implode())
     n_shards = 1 + (records.results.select(asked.sum()).item() + queries.height) // ROWS_A_SHARD
-    tables = records.trainees, records.results, queries
+    tables = records.trainees, records.results, dated_listings(records), queries
     places = [
         table.select(
             pl.row_index(), shard=pl.when(asked).then(pl.col("trainee").hash() % n_shards)
@@ -38,8 +40,8 @@ def shards(records: Records, queries: pl.DataFrame) -> Iterator[tuple[Records, p
         for table in tables
     ]
     for shard in places[-1] or [(0,)]:
-        trainees, results, part = (
+        trainees, results, listings, part = (
             table[place[shard]["index"]] if shard in place else table.clear()
             for table, place in zip(tables, places, strict=True)
         )
-        yield replace(records, trainees=trainees, results=results), part
+        yield replace(records, trainees=trainees, results=results, listings=listings), part

@@ -15,7 +15,6 @@ from drillwise.records.roster.calendar import (
     is_real,
     real_dates,
 )
-from drillwise.records.roster.units import rolled_up
 from drillwise.records.tables import DATE, MEASURED, Records
 
 ON_THE_DAY = ("age", "study_year", "height_cm", "weight_kg")
@@ -99,7 +98,7 @@ def listed_on_day(records: Records, rows: pl.DataFrame, names: Sequence[str]) ->
     listings, columns = dated_listings(records), []
     for name in names:
         own = [name, "_units"] if name == "unit" else [name]
-        said = _units_said(listings) if name == "unit" else listings.drop_nulls(name)
+        said = listings.drop_nulls(name)
         if said.select("trainee", name).unique()["trainee"].is_duplicated().any():
             then = _as_of(days_of(records, rows), said.select("trainee", "day", *own))
             known = pl.lit(then[name].is_not_null())
@@ -116,7 +115,7 @@ def with_latest(records: Records) -> Records:
     if not any(told):
         return records
     listings = dated_listings(records)
-    trainees, units = records.trainees, _units_said(listings)
+    trainees, units = records.trainees, listings.drop_nulls("unit")
     for said, columns in (
         (units, ["unit", "_units"]),
         *((listings.drop_nulls(name), [name]) for name in ("category", "mos")),
@@ -135,20 +134,6 @@ def with_latest(records: Records) -> Records:
     )
     problems = gathered([records.problems, moves])
     return replace(records, trainees=trainees, listings=listings, problems=problems)
-
-
-def _units_said(listings: pl.DataFrame) -> pl.DataFrame:
-    """A sheet moves someone only to a unit of the rosters' kind: "A Company" at the head of a
-    sheet takes nobody out of their platoon."""
-    said = listings.drop_nulls("unit")
-    rosters = said.filter("is_roster")
-    is_known = pl.col("unit").is_in(rosters["unit"].unique().implode())
-    wider = rolled_up(rosters.select("unit", "_units").unique("unit")).filter(~pl.col("is_own"))
-    is_wider = pl.col("unit").is_in(wider["within"].implode())
-    is_listed = pl.col("trainee").is_in(rosters["trainee"].implode())
-    return said.filter(
-        pl.col("is_roster") | ~is_listed | ((is_known.mean().over("table") >= 0.5) & ~is_wider)
-    )
 
 
 def _statuses_said(records: Records, listings: pl.DataFrame) -> pl.DataFrame:

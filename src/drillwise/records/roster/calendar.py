@@ -4,6 +4,7 @@ import datetime
 
 import polars as pl
 
+from drillwise.records.roster.units import without_doubtful_units
 from drillwise.records.tables import DATE, LISTINGS, Records, conform
 
 FIRST_MONTH_OF_STUDY = 8
@@ -81,7 +82,8 @@ def dated_listings(records: Records) -> pl.DataFrame:
     """The listings, earliest first, with their `table` and the `day` that each speaks of.
 
     `is_stated` where the table gives its date or year. Otherwise a roster belongs to the last
-    round that its people sat in full numbers, or `is_newer` than all rounds.
+    round that its people sat in full numbers, or `is_newer` than all rounds. Whatever needs a whole
+    table to judge is settled here, so that the rows of some trainees can be used without the rest.
     """
     listings = records.listings
     if "day" in listings.columns:  # the reader has done this
@@ -121,6 +123,7 @@ def dated_listings(records: Records) -> pl.DataFrame:
             ),
         )
         .drop("roster_day", "sheet_day", "last_seen")
+        .pipe(without_doubtful_units)
         # On one day, a short list amends a long one, and a sheet of results both.
         .sort(
             "day", ~pl.col("is_roster"), -pl.len().over("table").cast(pl.Int64), maintain_order=True

@@ -47,3 +47,16 @@ def units_within(table: pl.DataFrame, unit: str) -> list[str]:
     """The values of `unit` that are this unit or lie in it, at any depth."""
     units = rolled_up(table.select("unit", "_units").unique("unit", maintain_order=True))
     return units.filter(within=unit)["unit"].to_list()
+
+
+def without_doubtful_units(listings: pl.DataFrame) -> pl.DataFrame:
+    """A sheet moves someone only to a unit of the rosters' kind: "A Company" at the head of a
+    sheet takes nobody out of their platoon."""
+    rosters = listings.lazy().filter("is_roster").select("trainee", "unit", "_units")
+    placed = rosters.drop_nulls("unit").collect()
+    is_known = pl.col("unit").is_in(placed["unit"].unique().implode())
+    wider = rolled_up(placed.select("unit", "_units").unique("unit")).filter(~pl.col("is_own"))
+    is_wider = pl.col("unit").is_in(wider["within"].implode())
+    is_listed = pl.col("trainee").is_in(placed["trainee"].implode())
+    holds = pl.col("is_roster") | ~is_listed | ((is_known.mean().over("table") >= 0.5) & ~is_wider)
+    return listings.with_columns(pl.when(holds).then(name) for name in ("unit", "_units"))
