@@ -1,5 +1,5 @@
 import time
-from threading import Barrier, Semaphore
+from threading import Barrier, Event, Semaphore
 
 import pytest
 import threadpoolctl
@@ -50,3 +50,14 @@ def test_a_lone_piece_leaves_the_spare_cores_to_its_own_work(monkeypatch):
     together = Barrier(3)
     [places] = workers.on_threads(lambda _: {*workers.on_threads(together.wait, [30] * 3)}, [0])
     assert places == {0, 1, 2}
+
+
+def test_an_error_drops_the_background_work_that_has_not_started(monkeypatch):
+    monkeypatch.setattr(workers, "_N_THREADS", 2)
+    dropped = Event()
+    with pytest.raises(KeyError), workers.in_background() as meanwhile:
+        meanwhile(dropped.wait, 30)
+        queued = meanwhile(print)
+        queued.add_done_callback(lambda _: dropped.set())
+        raise KeyError
+    assert queued.cancelled()

@@ -84,7 +84,10 @@ def in_background() -> Iterator[Callable[..., Future[Any]]]:
         return threads.submit(copy_context().run, on_a_core, work, *arguments)
 
     with one_blas_thread, ThreadPoolExecutor(max(_N_THREADS - 1, 1)) as threads:
-        yield start
+        try:
+            yield start
+        finally:
+            threads.shutdown(cancel_futures=True)  # or an error would wait for the whole queue
 
 
 def _take_a_core(until_closed: ExitStack) -> bool:
