@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
+from drillwise.forecasting.ability.batches import inverted
 from drillwise.forecasting.distribution import Floats, Indices
 from drillwise.forecasting.options import Task
 from drillwise.forecasting.rows import EARLIEST, Findings, Points, day_key
@@ -119,7 +120,7 @@ def _posterior(
 ) -> tuple[Floats, Floats, Floats, Floats]:
     """Vectors with the prior N(features @ slopes, variances): their means and covariances,
     and the slopes and variances that suit them best."""
-    covariances = np.linalg.inv(evidence + np.diag(1 / variances))
+    covariances = inverted(evidence + np.diag(1 / variances))
     own_variances = np.diagonal(covariances, 0, 1, 2)
     # The slopes are found with the vectors integrated out, one dimension at a time.
     grams = (features.T * (1 - own_variances / variances).T[:, None, :]) @ features
