@@ -60,7 +60,7 @@ def spread(work: Callable[[Piece], Answer], pieces: Iterable[Piece]) -> Iterator
 
 
 def on_threads(work: Callable[[Piece], Answer], pieces: Iterable[Piece]) -> Iterator[Answer]:
-    """On the caller's core and any that are spare. Pieces are made only as threads come free,
+    """On the caller's core and any that are spare. Only one piece is made ahead of the threads,
     which bounds memory."""
     running: deque[Future[Answer]] = deque()
     with one_blas_thread, ExitStack() as cores, ThreadPoolExecutor(_N_THREADS) as threads:

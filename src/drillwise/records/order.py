@@ -19,7 +19,7 @@ _COUNTED = rf"([0-9]+|{'|'.join(_WORDS)})"
 
 
 def chronological(name: str) -> list[tuple[int, str]]:
-    """A key that puts Week 2 before Week 10, and 第二季度 before 第三季度 and spring before autumn.
+    """A key that puts Week 2 before Week 10, 第二季度 before 第三季度, and spring before autumn.
 
     `ordering` has the order in which names are shown, which knows nothing of time.
     """

@@ -82,8 +82,8 @@ def dated_listings(records: Records) -> pl.DataFrame:
     """The listings, earliest first, with their `table` and the `day` that each speaks of.
 
     `is_stated` where the table gives its date or year. Otherwise a roster belongs to the last
-    round that its people sat in full numbers, or `is_newer` than all rounds. Whatever needs a whole
-    table to judge is settled here, so that the rows of some trainees can be used without the rest.
+    round that its people sat in full numbers, or `is_newer` than all rounds. Days and doubtful
+    units take whole tables to judge, so call this before keeping only some trainees' rows.
     """
     listings = records.listings
     if "day" in listings.columns:  # the reader has done this

@@ -43,7 +43,8 @@ def workbook_grids(path: Path, name: str, notes: Notes) -> Iterator[Grid]:
         source.seek(0)
         book = calamine.CalamineWorkbook.from_filelike(source)
         titles = [about.name for about in book.sheets_metadata if _is_wanted(about, name, notes)]
-        # calamine parses the next sheet on another core while this one's cells are made.
+        # calamine parses the next sheet on another core while this one's cells are made. A lone
+        # sheet has nothing to overlap with, and would only wait for the thread to start.
         with ThreadPoolExecutor(1) as thread:
             parsed = (thread.map if titles[1:] else map)(partial(_parsed, book), titles)
             for title, (sheet, merges) in zip(titles, parsed, strict=True):
